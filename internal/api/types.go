@@ -1,0 +1,62 @@
+// Package api holds the wire types of the daemon's socket, and the one client that speaks them.
+package api
+
+import (
+	"time"
+
+	"voxroom/internal/volume"
+)
+
+// State is how far a series has come.
+type State string
+
+// The states of a series.
+const (
+	Receiving State = "receiving"
+	Queued    State = "queued"
+	Analysing State = "analysing"
+	Ready     State = "ready"
+	Failed    State = "failed"
+	Skipped   State = "skipped"
+	Evicted   State = "evicted"
+)
+
+// Series is one row of the worklist.
+type Series struct {
+	ID       string   `json:"id"` // opaque
+	Revision int      `json:"revision"`
+	State    State    `json:"state"`
+	Viewable bool     `json:"viewable"` // the revision's voxels can be read
+	Reason   string   `json:"reason"`   // why it failed or was skipped
+	Dims     []int    `json:"dims"`     // of the representative volume; null until viewable
+	Type     string   `json:"type"`
+	Model    string   `json:"model"`
+	Warnings []string `json:"warnings"`
+
+	Confidence float64 `json:"confidence"` // of the type, 0 to 1
+	Progress   float64 `json:"progress"`   // of the analysis, 0 to 1
+	// Volumes counts the revision's volumes; Representative is the one analysed on arrival.
+	Volumes        int `json:"volumes"`
+	Representative int `json:"representative"`
+	// Analysis identifies the representative volume's analysis. It is empty until there is one.
+	Analysis string `json:"analysis"`
+
+	Study    string          `json:"study"` // opaque; the same for the series of one study
+	Identity volume.Identity `json:"identity"`
+	Source   string          `json:"source"` // a file or folder, relative to the drop folder
+	Arrived  time.Time       `json:"arrived"`
+}
+
+// Event is a change to the worklist. A stream opens with a snapshot of every row.
+type Event struct {
+	Snapshot bool     `json:"snapshot,omitempty"` // Series replaces the whole worklist
+	Series   []Series `json:"series,omitempty"`   // new and changed rows
+	Removed  []string `json:"removed,omitempty"`
+}
+
+// VolumeRef names one volume of one revision. What it names never changes.
+type VolumeRef struct {
+	Series   string
+	Revision int
+	Index    int
+}
