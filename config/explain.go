@@ -1,0 +1,98 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// explain turns the decoder's errors, which speak of Go types, into mistakes with a remedy.
+func explain(file string, text []byte, schema reflect.Type, err error) error {
+	mistake := func(e *toml.DecodeError, remedy string) error {
+		line, _ := e.Position()
+		return &Mistake{File: file, Line: line, Key: strings.Join(e.Key(), "."), Remedy: remedy}
+	}
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var mistakes []error
+		for _, e := range unknown.Errors {
+			table, _ := follow(schema, e.Key())
+			mistakes = append(mistakes, mistake(&e, "no such key; the keys here are "+strings.Join(keysOf(table), ", ")))
+		}
+		return errors.Join(mistakes...)
+	}
+	e, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	cause := strings.TrimPrefix(e.Error(), "toml: ")
+	if toml.Unmarshal(text, new(map[string]any)) != nil {
+		return mistake(e, cause+`; write each key once, as key = "text" or key = 1.5, and save as UTF-8`)
+	}
+	if field, found := follow(schema, e.Key()); found && strings.HasPrefix(cause, "cannot ") {
+		return mistake(e, "wrong kind of value; write "+describe(field))
+	}
+	return mistake(e, cause)
+}
+
+// follow returns the type of the key's field, or of the last table on the way to one that is missing.
+func follow(t reflect.Type, key toml.Key) (last reflect.Type, found bool) {
+next:
+	for _, part := range key {
+		if table := element(t); table.Kind() == reflect.Struct {
+			for field := range table.Fields() {
+				if strings.EqualFold(keyOf(field), part) {
+					t = field.Type
+					continue next
+				}
+			}
+		}
+		return t, false
+	}
+	return t, true
+}
+
+func element(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	return t
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+	return key
+}
+
+func keysOf(t reflect.Type) (keys []string) {
+	if t = element(t); t.Kind() != reflect.Struct {
+		return nil
+	}
+	for field := range t.Fields() {
+		if key := keyOf(field); key != "" && key != "-" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.Slice:
+		return "a list in [brackets], each entry " + describe(t.Elem())
+	case reflect.Struct:
+		return "a table with the keys " + strings.Join(keysOf(t), ", ")
+	case reflect.Bool:
+		return "true or false, without quotes"
+	case reflect.Float32, reflect.Float64:
+		return "a number such as 1.5, without quotes or unit"
+	case reflect.Int:
+		return "a whole number, without quotes or unit"
+	default:
+		return `text in "quotes"`
+	}
+}

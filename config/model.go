@@ -1,0 +1,104 @@
+package config
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"voxroom/internal/volume"
+)
+
+//go:embed builtin
+var embedded embed.FS
+
+// builtInFiles holds the built-in model files and networks. Sub fails only on a malformed name.
+var builtInFiles, _ = fs.Sub(embedded, "builtin")
+
+// builtInPrefix marks a network that ships inside the executable.
+const builtInPrefix = "builtin:"
+
+// Model says how to analyse and show the volumes of some types.
+type Model struct {
+	Name  string   `toml:"-"` // its file's name, less ".toml"
+	Types []string `toml:"types"`
+	// Network is "builtin:" and a name, or the path of an ONNX file from the model file's folder.
+	Network string `toml:"network"`
+	// Spacing is the working spacing in mm; 0 keeps the scan's own.
+	Spacing       float64       `toml:"spacing"`
+	Normalisation Normalisation `toml:"normalisation"`
+	// SkipOutside leaves padding and the air around the body unanalysed.
+	SkipOutside bool `toml:"skip_outside"`
+	// Classes names the network's class logits, in order.
+	Classes []string        `toml:"classes"`
+	Windows []volume.Window `toml:"windows"`
+
+	source *document
+}
+
+// Normalisation says how real-world values become the network's input.
+type Normalisation struct {
+	Method string `toml:"method"`
+	// Low and High bound the range that is kept: in per cent (0 to 100) for [Percentile], in HU for [Hounsfield].
+	Low  float64 `toml:"low"`
+	High float64 `toml:"high"`
+}
+
+// The methods of normalisation.
+const (
+	Percentile = "percentile"
+	Hounsfield = "hounsfield"
+	None       = "none"
+)
+
+// NetworkFiles returns the folder that holds the ONNX file and any weights beside it, and the file's name there.
+func (m *Model) NetworkFiles() (fsys fs.FS, name string) {
+	if name, ok := strings.CutPrefix(m.Network, builtInPrefix); ok {
+		return builtInFiles, name + ".onnx"
+	}
+	file := m.Network
+	if !filepath.IsAbs(file) && m.source != nil {
+		file = filepath.Join(filepath.Dir(m.source.file), file)
+	}
+	return os.DirFS(filepath.Dir(file)), filepath.Base(file)
+}
+
+// Hash identifies the model's content: its settings, its network and the weights beside that.
+// Comments, layout and the place of the files do not count.
+func (m *Model) Hash() (string, error) {
+	fsys, name := m.NetworkFiles()
+	network, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		return "", fmt.Errorf("model %s: %w", m.Name, err)
+	}
+	settings := *m
+	settings.Network = ""
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(settings); err != nil {
+		return "", fmt.Errorf("model %s: %w", m.Name, err)
+	}
+	hash.Write(network)
+	neighbours, err := fs.ReadDir(fsys, ".")
+	if err != nil {
+		return "", fmt.Errorf("model %s: %w", m.Name, err)
+	}
+	for _, file := range neighbours {
+		// ONNX spells out the name of each file of weights that it refers to.
+		if file.IsDir() || path.Ext(file.Name()) == modelExtension || file.Name() == name || !bytes.Contains(network, []byte(file.Name())) {
+			continue
+		}
+		weights, err := fs.ReadFile(fsys, file.Name())
+		if err != nil {
+			return "", fmt.Errorf("model %s: %w", m.Name, err)
+		}
+		hash.Write(weights)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	modelExtension = ".toml"
+	maxSpacing     = 1.5 // mm; coarser loses thin bone and small lesions
+	maxClasses     = 256 // a voxel's class is one byte
+)
+
+// LoadModelFile reads one model file, and checks that its types and its network exist.
+func LoadModelFile(path string) (*Model, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("model file: %w", err)
+	}
+	m, err := decodeModel(path, data)
+	if err != nil {
+		return nil, err
+	}
+	known := builtIn().Types()
+	for _, name := range m.Types {
+		m.source.require(slices.Contains(known, name), "types", "no type is called %q; the types are %s", name, strings.Join(known, ", "))
+	}
+	if m.Network != "" {
+		info, err := fs.Stat(m.NetworkFiles())
+		m.source.require(err == nil && info.Mode().IsRegular(), "network",
+			`cannot open %q; name an ONNX file by its path from this file's folder, or write "builtin:general"`, m.Network)
+	}
+	if err := m.source.err(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// decodeModel fails on a file that cannot be decoded, and leaves wrong values in the model's source.
+func decodeModel(path string, data []byte) (*Model, error) {
+	// TOML's nan stands for "left out", as no check lets it pass.
+	m := &Model{
+		Name:          strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
+		Normalisation: Normalisation{Low: math.NaN(), High: math.NaN()},
+	}
+	d, err := decodeDocument(path, data, m)
+	if err != nil {
+		return nil, err
+	}
+	m.source = d
+	d.require(m.Network != "", "network", `missing; write network = "FILE.onnx" or network = "builtin:general"`)
+	d.require(m.Spacing >= 0 && m.Spacing <= maxSpacing, "spacing", "%v is out of range; write up to %v (mm), or 0 to keep the scan's own", m.Spacing, maxSpacing)
+	m.Normalisation.check(d)
+	d.require(len(m.Classes) <= maxClasses, "classes", "there are %d; name at most %d", len(m.Classes), maxClasses)
+	d.require(distinct(m.Classes), "classes", "give each class a name of its own")
+	for i, w := range m.Windows {
+		key := fmt.Sprintf("windows.%d.", i+1)
+		d.require(w.Name != "", key+"name", `missing; write name = "Bone", for example`)
+		d.require(finite(w.Center), key+"center", "write the value that is shown mid-grey")
+		d.require(w.Width > 0 && finite(w.Width), key+"width", "write a width above 0")
+	}
+	return m, nil
+}
+
+func (n *Normalisation) check(d *document) {
+	const low, high = "normalisation.low", "normalisation.high"
+	switch n.Method {
+	case Percentile:
+		d.require(n.Low >= 0 && n.Low <= 100, low, "write a percentile from 0 to 100, such as low = 0.5")
+		d.require(n.High >= 0 && n.High <= 100, high, "write a percentile from 0 to 100, such as high = 99.5")
+		d.require(!(n.High <= 1), high, "percentiles are in per cent; write 99.5, not 0.995")
+	case Hounsfield:
+		d.require(finite(n.Low), low, "write a value in HU, such as low = -1000")
+		d.require(finite(n.High), high, "write a value in HU, such as high = 1500")
+	case None:
+		d.require(math.IsNaN(n.Low), low, `has no effect with method "none"; remove it`)
+		d.require(math.IsNaN(n.High), high, `has no effect with method "none"; remove it`)
+		n.Low, n.High = 0, 0
+		return
+	default:
+		d.require(false, "normalisation.method", "under [normalisation], write method = %q, %q or %q", Percentile, Hounsfield, None)
+	}
+	d.require(!(n.Low >= n.High), high, "%v is not above low; write the larger value here", n.High)
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func distinct(names []string) bool {
+	return !slices.Contains(names, "") && len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
+}
