@@ -1,0 +1,187 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"voxroom/internal/analysis"
+	"voxroom/internal/volume"
+)
+
+// ErrNoDaemon means that nothing listens on the socket.
+var ErrNoDaemon = errors.New("no daemon is listening")
+
+// Client talks to one daemon, from any number of goroutines. It connects anew when it has to, so
+// it outlives a restart. The daemon's refusals are of type *Error.
+type Client struct {
+	http http.Client
+}
+
+// NewClient returns a client of the daemon on a socket. It does not connect yet.
+func NewClient(socket string) *Client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+		switch {
+		case errors.Is(err, os.ErrPermission):
+			return nil, fmt.Errorf("you may not use %s; ask to be added to the group that owns it", socket)
+		case err != nil && ctx.Err() == nil:
+			return nil, fmt.Errorf("%w on %s; start one with 'voxroom serve'", ErrNoDaemon, socket)
+		}
+		return conn, err
+	}
+	return &Client{http.Client{Transport: &http.Transport{
+		DialContext: dial, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second, DisableCompression: true,
+	}}}
+}
+
+// List returns the worklist, oldest first.
+func (c *Client) List(ctx context.Context) ([]Series, error) {
+	return get[[]Series](ctx, c, "/series")
+}
+
+// Series returns one row of the worklist.
+func (c *Client) Series(ctx context.Context, id string) (Series, error) {
+	return get[Series](ctx, c, seriesPath(id))
+}
+
+// Status returns the daemon's account of itself.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return get[Status](ctx, c, "/status")
+}
+
+// Prioritise moves a series and its study to the front of the queue.
+func (c *Client) Prioritise(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodPost, seriesPath(id)+"/prioritise", nil, nil)
+}
+
+// Header returns a volume's header.
+func (c *Client) Header(ctx context.Context, ref VolumeRef) (volume.Header, error) {
+	return get[volume.Header](ctx, c, ref.path())
+}
+
+// ReadVoxels fills dst with a volume's samples, from a byte offset on.
+func (c *Client) ReadVoxels(ctx context.Context, ref VolumeRef, offset int64, dst []byte) error {
+	return c.readRange(ctx, ref.path()+"/voxels", offset, dst)
+}
+
+// Analysis returns the tables of an analysis. What an analysis ID names never changes.
+func (c *Client) Analysis(ctx context.Context, id string) (*analysis.Analysis, error) {
+	return get[*analysis.Analysis](ctx, c, analysisPath(id))
+}
+
+// ReadCodes fills dst, which has a byte for each point of the analysis's grid, with its codes.
+func (c *Client) ReadCodes(ctx context.Context, id string, dst []byte) error {
+	return c.readRange(ctx, analysisPath(id)+"/codes", 0, dst)
+}
+
+// ReadClasses is ReadCodes for the classes of an analysis that has them.
+func (c *Client) ReadClasses(ctx context.Context, id string, dst []byte) error {
+	return c.readRange(ctx, analysisPath(id)+"/classes", 0, dst)
+}
+
+// Events calls handle with a snapshot of the worklist and then with each change. It returns only
+// when the context or the connection ends, always with an error.
+func (c *Client) Events(ctx context.Context, handle func(Event)) error {
+	response, err := c.send(ctx, http.MethodGet, "/events", nil, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	lines := bufio.NewReader(response.Body)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return fmt.Errorf("the daemon went away: %w", err)
+		}
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+			var event Event
+			if err := json.Unmarshal(data, &event); err != nil {
+				return err
+			}
+			handle(event)
+		}
+	}
+}
+
+func seriesPath(id string) string   { return "/series/" + url.PathEscape(id) }
+func analysisPath(id string) string { return "/analyses/" + url.PathEscape(id) }
+
+func (r VolumeRef) path() string {
+	return fmt.Sprintf("%s/revisions/%d/volumes/%d", seriesPath(r.Series), r.Revision, r.Index)
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	var value T
+	err := c.call(ctx, http.MethodGet, path, nil, &value)
+	return value, err
+}
+
+// call sends a request and decodes the answer into result. Both request and result may be nil.
+func (c *Client) call(ctx context.Context, method, path string, request, result any) error {
+	var body bytes.Buffer
+	if request != nil {
+		if err := json.NewEncoder(&body).Encode(request); err != nil {
+			return err
+		}
+	}
+	response, err := c.send(ctx, method, path, nil, body.Bytes())
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if result == nil {
+		return nil
+	}
+	return json.NewDecoder(response.Body).Decode(result)
+}
+
+func (c *Client) readRange(ctx context.Context, path string, offset int64, dst []byte) error {
+	if len(dst) == 0 {
+		return nil
+	}
+	header := http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(dst))-1)}}
+	response, err := c.send(ctx, http.MethodGet, path, header, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusPartialContent || response.ContentLength != int64(len(dst)) {
+		return fmt.Errorf("asked for %d bytes from %d on, but the daemon has %d", len(dst), offset, response.ContentLength)
+	}
+	_, err = io.ReadFull(response.Body, dst)
+	return err
+}
+
+func (c *Client) send(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://voxroom/v1"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, header)
+	response, err := c.http.Do(request)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return nil, wrapped.Err
+	} else if err != nil {
+		return nil, err
+	}
+	if response.StatusCode < http.StatusBadRequest {
+		return response, nil
+	}
+	defer response.Body.Close()
+	refusal := &Error{Status: response.StatusCode, Message: response.Status}
+	_ = json.NewDecoder(response.Body).Decode(refusal) // a body that is not ours leaves the status as the message
+	return nil, refusal
+}

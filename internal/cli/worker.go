@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+// workers maps each kind of worker to its side of package child.
+var workers = map[string]func(context.Context) error{
+	// kinds
+}
+
+func newWorker() *cobra.Command {
+	return &cobra.Command{
+		Use:    "worker KIND",
+		Short:  "Do jobs for the voxroom process that started this one",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			serve, known := workers[args[0]]
+			if !known {
+				return usageError{fmt.Errorf("there is no worker of kind %q", args[0])}
+			}
+			return serve(cmd.Context())
+		},
+	}
+}
