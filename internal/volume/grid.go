@@ -58,3 +58,13 @@ func (g Grid) Geometry() Geometry {
 	}
 	return Geometry{Column: g.Steps[0], Row: g.Steps[1], Origins: origins, Known: g.Known}
 }
+
+// SpacedGrid returns the grid of a volume with unknown orientation. Its spacing, in mm, counts as
+// unknown too unless all three are positive.
+func SpacedGrid(dims [3]int, spacing Vec) Grid {
+	grid := IndexGrid(dims)
+	if size := spacing[0] * spacing[1] * spacing[2]; min(spacing[0], spacing[1], spacing[2], size) > 0 && Finite(size) {
+		grid.Steps, grid.Scaled = [3]Vec{{spacing[0], 0, 0}, {0, spacing[1], 0}, {0, 0, spacing[2]}}, true
+	}
+	return grid
+}

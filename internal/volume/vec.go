@@ -27,3 +27,6 @@ func (a Vec) Norm() float64 { return math.Sqrt(a.Dot(a)) }
 
 // Unit returns a at length 1.
 func (a Vec) Unit() Vec { return a.Scale(1 / a.Norm()) }
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
