@@ -64,7 +64,7 @@ linters:
           allow: [voxroom/config, voxroom/ingest, voxroom/internal/volume]
           deny: *others
         layer-4-classifier:
-          files: ["${config-path}/classifier/**", "!$test"]
+          files: ["${config-path}/classifier/**", "!**/classifier/train/**", "!$test"] # the trainer is a program of its own
           list-mode: lax
           allow: [voxroom/classifier, voxroom/config, voxroom/internal/nn, voxroom/internal/volume]
           deny: *others
