@@ -39,3 +39,13 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// AuditRecord is one line of the audit trail. It names no patient.
+type AuditRecord struct {
+	Time   time.Time `json:"time"`
+	User   string    `json:"user"` // a login name, or "voxroom" for the daemon's own acts
+	UID    int       `json:"uid"`
+	Action string    `json:"action"`
+	Series string    `json:"series,omitempty"`
+	Detail string    `json:"detail,omitempty"`
+}

@@ -27,7 +27,7 @@ type Series struct {
 	Revision int      `json:"revision"`
 	State    State    `json:"state"`
 	Viewable bool     `json:"viewable"` // the revision's voxels can be read
-	Reason   string   `json:"reason"`   // why it failed or was skipped
+	Reason   string   `json:"reason"`   // why it failed, was skipped or evicted, or lacks a file
 	Dims     []int    `json:"dims"`     // of the representative volume; null until viewable
 	Type     string   `json:"type"`
 	Model    string   `json:"model"`
@@ -45,6 +45,7 @@ type Series struct {
 	Identity volume.Identity `json:"identity"`
 	Source   string          `json:"source"` // a file or folder, relative to the drop folder
 	Arrived  time.Time       `json:"arrived"`
+	Pinned   bool            `json:"pinned"` // never evicted
 }
 
 // Event is a change to the worklist. A stream opens with a snapshot of every row.

@@ -1,0 +1,208 @@
+package watch
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// maxDepth also ends the loops that bind mounts and shares can make.
+const maxDepth = 64
+
+// folder is what the last look at a folder found.
+type folder struct {
+	stamp      Stamp // 0 if it must be listed again
+	subfolders map[string]bool
+}
+
+// sighting is a file that may still be changing.
+type sighting struct {
+	stamp Stamp
+	since time.Time
+}
+
+// ignored reports a name that copying tools use for files that are not finished, or the store.
+func (w *Watcher) ignored(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), ".") || path == w.Exclude
+}
+
+// look compares one path with what is known of it.
+func (w *Watcher) look(path string) {
+	if w.ignored(path) {
+		return
+	}
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		w.loseFolder(path)
+		w.loseFile(idOf(path))
+		delete(w.moving, path)
+	case err != nil:
+		delete(w.moving, path)
+		w.report(File{Path: path, Stamp: 1, Obstacle: "it cannot be examined: " + cause(err).Error()})
+	case info.IsDir():
+		delete(w.moving, path)
+		if parent := w.folders[filepath.Dir(path)]; parent != nil {
+			parent.subfolders[path] = true
+		}
+		if known := w.folders[path]; known == nil || known.stamp != stampOf(info) {
+			w.list(path, known == nil)
+		}
+	default:
+		w.loseFolder(path)
+		w.lookAtFile(path, info)
+	}
+}
+
+func (w *Watcher) lookAtFile(path string, info fs.FileInfo) {
+	id, stamp := idOf(path), stampOf(info)
+	if w.Known[id.Folder][id.Name] == stamp {
+		delete(w.moving, path)
+		return
+	}
+	last, seen := w.moving[path]
+	if !seen || last.stamp != stamp {
+		last = sighting{stamp, time.Now()}
+		w.moving[path] = last
+	}
+	// A share's clock may lag, but a file that is read too early is read again when it changes.
+	age := time.Since(changeTime(info))
+	if age < Stillness && time.Since(last.since) < Stillness {
+		return
+	}
+	delete(w.moving, path)
+	if age < recentTime {
+		w.recent[path] = time.Now()
+	}
+	w.report(File{Path: path, Stamp: stamp, Size: info.Size(), Obstacle: obstacleOf(info.Mode())})
+}
+
+// report announces a file, unless it is known as it is.
+func (w *Watcher) report(file File) {
+	id := file.ID()
+	if w.Known[id.Folder][id.Name] == file.Stamp {
+		return
+	}
+	if w.Known[id.Folder] == nil {
+		w.Known[id.Folder] = map[int64]Stamp{}
+	}
+	w.Known[id.Folder][id.Name] = file.Stamp
+	file.Drop = w.Root
+	w.changes.Found = append(w.changes.Found, file)
+}
+
+// list compares a folder's names with those known, and looks at the new ones or, if thorough, at all.
+func (w *Watcher) list(path string, thorough bool) {
+	if w.folders[path] == nil {
+		w.folders[path] = &folder{subfolders: map[string]bool{}}
+	}
+	// Watching comes before listing, or a file could land between the two unseen.
+	w.subscribe(path)
+	f := w.folders[path]
+	f.stamp = 0
+	info, names, err := w.readFolder(path)
+	switch {
+	case path == w.Root:
+		w.setFault(err)
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		w.loseFolder(path)
+	case err != nil:
+		w.report(File{Path: path, Stamp: 1, Obstacle: "the folder cannot be listed: " + cause(err).Error()})
+	default:
+		w.loseFile(idOf(path))
+	}
+	if err != nil {
+		return
+	}
+	// A time stamp as coarse as FAT's cannot show a second change within two seconds.
+	if time.Since(changeTime(info)).Abs() > 2*time.Second {
+		f.stamp = stampOf(info)
+	}
+
+	folderHash := hash(path)
+	present := make(map[int64]bool, len(names))
+	for _, name := range names {
+		nameHash := hash(name)
+		present[nameHash] = true
+		if _, known := w.Known[folderHash][nameHash]; thorough || !known {
+			w.look(filepath.Join(path, name))
+		}
+	}
+	for nameHash := range w.Known[folderHash] {
+		if !present[nameHash] {
+			w.loseFile(ID{folderHash, nameHash})
+		}
+	}
+	for subfolder := range f.subfolders {
+		if !present[hash(filepath.Base(subfolder))] {
+			w.loseFolder(subfolder)
+		}
+	}
+}
+
+func (w *Watcher) readFolder(path string) (fs.FileInfo, []string, error) {
+	flags := os.O_RDONLY | syscall.O_DIRECTORY
+	if path != w.Root {
+		flags |= syscall.O_NOFOLLOW
+	}
+	if strings.Count(path[len(w.Root):], "/") > maxDepth {
+		return nil, nil, errors.New("it lies more than 64 folders deep")
+	}
+	dir, err := os.OpenFile(path, flags, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer dir.Close()
+	info, err := dir.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	names, err := dir.Readdirnames(0)
+	return info, names, err
+}
+
+func (w *Watcher) loseFile(id ID) {
+	if _, known := w.Known[id.Folder][id.Name]; known {
+		delete(w.Known[id.Folder], id.Name)
+		w.changes.Gone = append(w.changes.Gone, id)
+	}
+}
+
+func (w *Watcher) loseFolder(path string) {
+	f := w.folders[path]
+	if f == nil {
+		return
+	}
+	for subfolder := range f.subfolders {
+		w.loseFolder(subfolder)
+	}
+	w.loseFiles(hash(path))
+	delete(w.folders, path)
+	if parent := w.folders[filepath.Dir(path)]; parent != nil {
+		delete(parent.subfolders, path)
+	}
+}
+
+func (w *Watcher) loseFiles(folderHash int64) {
+	for nameHash := range w.Known[folderHash] {
+		w.loseFile(ID{folderHash, nameHash})
+	}
+	delete(w.Known, folderHash)
+}
+
+// loseUnlisted drops the known files of folders that went while nobody was watching.
+func (w *Watcher) loseUnlisted() {
+	listed := make(map[int64]bool, len(w.folders))
+	for path := range w.folders {
+		listed[hash(path)] = true
+	}
+	for folderHash := range w.Known {
+		if !listed[folderHash] {
+			w.loseFiles(folderHash)
+		}
+	}
+}
