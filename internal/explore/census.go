@@ -1,0 +1,79 @@
+package explore
+
+import (
+	"math"
+
+	"voxroom/internal/analysis"
+	"voxroom/internal/volume"
+)
+
+// censusVoxels is about how many voxels a census visits. Colours need no more.
+const censusVoxels = 1 << 21
+
+// moments sums over voxels. Positions count from the grid's centre, in half diagonals.
+type moments struct {
+	count    float64
+	position volume.Vec
+	squares  float64
+	gradient float64
+}
+
+// census holds the moments of each code.
+type census [analysis.MaxCodes]moments
+
+func takeCensus(a *analysis.Analysis, codes []byte) (c census) {
+	dims := a.Grid.Dims
+	centre := a.Grid.ToPatient(volume.Vec{float64(dims[0] - 1), float64(dims[1] - 1), float64(dims[2] - 1)}.Scale(0.5))
+	reach := max(centre.Sub(a.Grid.Origin).Norm(), a.Grid.Steps[0].Norm())
+	var means [analysis.MaxCodes]float64
+	copy(means[:], a.Means)
+
+	stride := max(1, int(math.Cbrt(float64(len(codes))/censusVoxels)+0.5))
+	for k := 0; k < dims[2]; k += stride {
+		for j := 0; j < dims[1]; j += stride {
+			for i := 0; i < dims[0]; i += stride {
+				at := (k*dims[1]+j)*dims[0] + i
+				p := a.Grid.ToPatient(volume.Vec{float64(i), float64(j), float64(k)}).Sub(centre).Scale(1 / reach)
+				here := means[codes[at]]
+				rise := volume.Vec{
+					here - means[codes[at-min(i, 1)]],
+					here - means[codes[at-min(j, 1)*dims[0]]],
+					here - means[codes[at-min(k, 1)*dims[0]*dims[1]]],
+				}
+				c[codes[at]].add(moments{count: 1, position: p, squares: p.Dot(p), gradient: rise.Norm()})
+			}
+		}
+	}
+	return c
+}
+
+func (m *moments) add(other moments) {
+	m.count += other.count
+	m.position = m.position.Add(other.position)
+	m.squares += other.squares
+	m.gradient += other.gradient
+}
+
+// shape returns the spatial variance σ² of the codes' voxels and their centroid's distance D from
+// the centre of the grid, both from 0 to 1.
+func (c *census) shape(codes []int) (variance, distance float64) {
+	var sum moments
+	for _, code := range codes {
+		sum.add(c[code])
+	}
+	centroid := sum.position.Scale(1 / max(sum.count, 1))
+	return max(0, sum.squares/max(sum.count, 1)-centroid.Dot(centroid)), centroid.Norm()
+}
+
+// gradientFactors returns each code's mean gradient as a share of the largest: the paper's F.
+func (c *census) gradientFactors() (factors [analysis.MaxCodes]float64) {
+	largest := math.SmallestNonzeroFloat64
+	for code, m := range c {
+		factors[code] = m.gradient / max(m.count, 1)
+		largest = max(largest, factors[code])
+	}
+	for code := range factors {
+		factors[code] /= largest
+	}
+	return factors
+}

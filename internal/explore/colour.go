@@ -1,0 +1,67 @@
+package explore
+
+import "math"
+
+// Colour is red, green and blue, from 0 to 1.
+type Colour [3]float32
+
+// hues holds the middle of each structure's range of hues, in degrees. Each four are a tetrad of
+// the colour wheel, and the earlier ones are the easier to tell apart.
+var hues = [...]float64{42, 222, 312, 132, 12, 192, 282, 102, 72, 252, 342, 162}
+
+const (
+	hueRange = 14 // degrees over which a structure's hue follows the gradient
+	// muting takes the paper's saturations, which start at 1, down to ones that can be shaded.
+	muting = 0.62
+	// minOpacity keeps the widest structure visible, to which the paper's formula gives no opacity.
+	minOpacity = 0.22
+)
+
+// Look is how one structure is drawn.
+type Look struct {
+	hue int // index into hues
+	// Colour and Opacity are the user's choices. Zero leaves each to the harmonic rules.
+	Colour  Colour
+	Opacity float32
+}
+
+// harmonic returns a structure's colour by equations 1 to 3 of the strokes paper: the hue moves
+// through its range with the gradient factor F, S = 1/(1+σ²) and V = 1/(1+D).
+func (l Look) harmonic(variance, distance, gradient float64) Colour {
+	if l.Colour != (Colour{}) {
+		return l.Colour
+	}
+	return hsv(hues[l.hue]+hueRange*(gradient-0.5), muting/(1+variance), 1/(1+distance))
+}
+
+// harmonicOpacity is equation 4's 1 − σ²/max σ², stretched over the structures that are shown so
+// that the most compact is solid and the widest keeps minOpacity.
+func harmonicOpacity(variance, least, most float64) float32 {
+	if most <= least {
+		return 1
+	}
+	return float32(minOpacity + (1-minOpacity)*(most-variance)/(most-least))
+}
+
+func hsv(degrees, saturation, value float64) (c Colour) {
+	for channel, n := range [3]float64{5, 3, 1} {
+		k := math.Mod(n+degrees/60+6, 6)
+		c[channel] = float32(value * (1 - saturation*max(0, min(k, 4-k, 1))))
+	}
+	return c
+}
+
+// rarestHue returns the first of the hues that the fewest looks have.
+func rarestHue(taken []Look) int {
+	var uses [len(hues)]int
+	for _, look := range taken {
+		uses[look.hue]++
+	}
+	rarest := 0
+	for hue, n := range uses {
+		if n < uses[rarest] {
+			rarest = hue
+		}
+	}
+	return rarest
+}

@@ -1,0 +1,87 @@
+package slice
+
+import (
+	"math"
+	"runtime"
+	"sync"
+
+	"voxroom/internal/volume"
+)
+
+// ticks are evenly spaced points along one side of a picture, in pixels.
+type ticks struct {
+	first, step float64
+	count       int
+}
+
+// newTicks covers the pixels from low to high, and one tick more each way, with ticks that include
+// anchor. Where they would be much closer than pixels, the pixels' centres serve instead.
+func newTicks(anchor, step, low, high float64) ticks {
+	const finest = 0.7
+	if step < finest {
+		anchor, step = 0.5, 1
+	}
+	first, last := math.Floor((low-anchor)/step)-1, math.Ceil((high-anchor)/step)+1
+	return ticks{first: anchor + first*step, step: step, count: int(max(last-first+1, 2))}
+}
+
+// span is where a pixel lies among the ticks: past one of them by a share of the step.
+type span struct {
+	tick  int32
+	share float32
+}
+
+// spans places each pixel. Those beyond the ticks take the outermost.
+func (t ticks) spans(pixels int) []span {
+	spans := make([]span, pixels)
+	for n := range spans {
+		at := min(max((float64(n)+0.5-t.first)/t.step, 0), float64(t.count-1))
+		tick := min(int(at), t.count-2)
+		spans[n] = span{int32(tick), float32(at - float64(tick))}
+	}
+	return spans
+}
+
+// lattice is the points at which a plane is sampled. Where the plane runs along the voxels, they
+// are the voxels' centres.
+type lattice struct {
+	plane Plane
+	x, y  ticks
+}
+
+// newLattice covers the part of the plane in which the scan can appear. pitch gives the distance
+// between points along a direction, and one point lies in line with anchor.
+func newLattice(p Plane, s *Scan, anchor volume.Vec, pitch func(volume.Vec) float64) lattice {
+	along := func(direction volume.Vec, pixels int) ticks {
+		toPixels := func(offset float64) float64 { return (offset-p.Centre.Dot(direction))/p.Pixel + float64(pixels)/2 }
+		low, high := s.Span(direction)
+		margin := s.Pitch(direction)
+		return newTicks(toPixels(anchor.Dot(direction)), pitch(direction)/p.Pixel,
+			max(toPixels(low-margin), 0), min(toPixels(high+margin), float64(pixels)))
+	}
+	return lattice{plane: p, x: along(p.Right, p.Width), y: along(p.Down, p.Height)}
+}
+
+// row returns the first point of a row and the step to the next, in patient space.
+func (l lattice) row(n int) (start, step volume.Vec) {
+	return l.plane.At(l.x.first, l.y.first+float64(n)*l.y.step), l.plane.Right.Scale(l.x.step * l.plane.Pixel)
+}
+
+// InBands shares the rows from 0 to count among the cores, and waits for them.
+func InBands(count int, work func(first, end int)) {
+	bands := max(1, min(runtime.GOMAXPROCS(0), count/16))
+	var group sync.WaitGroup
+	for band := 1; band < bands; band++ {
+		group.Go(func() { work(band*count/bands, (band+1)*count/bands) })
+	}
+	work(0, count/bands)
+	group.Wait()
+}
+
+// resized returns a slice of n elements with any contents, reusing the old one if it can.
+func resized[T any](old []T, n int) []T {
+	if cap(old) < n {
+		return make([]T, n)
+	}
+	return old[:n]
+}
