@@ -72,6 +72,12 @@ func (s *Scan) Span(direction volume.Vec) (low, high float64) {
 	return low, high
 }
 
+// Extent returns the scan's size along a unit vector.
+func (s *Scan) Extent(direction volume.Vec) float64 {
+	low, high := s.Span(direction)
+	return high - low + s.Pitch(direction)
+}
+
 // Pitch returns the length of one voxel along a unit vector.
 func (s *Scan) Pitch(direction volume.Vec) float64 {
 	gap := math.Abs(s.grid.Steps[2].Dot(s.stack.Normal))

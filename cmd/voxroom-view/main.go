@@ -1,0 +1,110 @@
+// Command voxroom-view shows the scans of a voxroom daemon.
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image/png"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"voxroom/internal/api"
+	"voxroom/viewer/display"
+)
+
+// GLFW and the GL context need the main thread.
+func init() { runtime.LockOSThread() }
+
+func main() {
+	// The heap is mostly voxels, which cost nothing to scan and should not be kept twice over.
+	debug.SetGCPercent(20)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var started bool
+	err := newCommand(&started).ExecuteContext(ctx)
+	stop()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "voxroom-view:", err)
+	if !started {
+		fmt.Fprintln(os.Stderr, "See 'voxroom-view --help'.")
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+// newCommand sets *started once the command line has been found right.
+func newCommand(started *bool) *cobra.Command {
+	var options display.Options
+	var socket, screenshot, size string
+	cmd := &cobra.Command{
+		Use:   "voxroom-view [ID]",
+		Short: "Read scans and their structures",
+		Long: "voxroom-view shows the worklist of a voxroom daemon, and opens the series ID or else the latest scan.\n" +
+			"Press ? in the window for the mouse buttons and keys.\n\nExit status: 0 done, 1 failed, 2 wrong usage.",
+		Args:          cobra.MaximumNArgs(1),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := parseSize(size, &options); err != nil {
+				return err
+			}
+			*started = true
+			options.Daemon = api.NewClient(socket)
+			if len(args) == 1 {
+				options.Series = args[0]
+			}
+			if screenshot == "" {
+				return display.Run(cmd.Context(), options)
+			}
+			return saveScreenshot(cmd.Context(), options, screenshot)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&socket, "socket", api.DefaultSocket(), "`PATH` of the daemon's socket")
+	flags.StringVar(&screenshot, "screenshot", "", "draw the window into `F.png` once everything has loaded, and exit; needs no display")
+	flags.BoolVar(&options.HideIdentity, "hide-identity", false, "start with names, IDs, dates and descriptions hidden")
+	flags.StringVar(&size, "size", "", "`WIDTHxHEIGHT` in pixels (default: the whole screen, or 1920x1080 for a screenshot)")
+	flags.Float32Var(&options.Scale, "scale", 0, "magnify text and controls by `FACTOR` (default: as the desktop does)")
+	return cmd
+}
+
+func parseSize(size string, o *display.Options) error {
+	if o.Scale != 0 && !(o.Scale >= 0.75 && o.Scale <= 4) {
+		return errors.New("--scale must be from 0.75 to 4")
+	}
+	if size == "" {
+		return nil
+	}
+	const largest = 8192
+	least := display.MinSize.Mul(int(100 * max(o.Scale, 1))).Div(100)
+	if _, err := fmt.Sscanf(size+"\n", "%dx%d\n", &o.Size.X, &o.Size.Y); err != nil ||
+		o.Size.X < least.X || o.Size.Y < least.Y || max(o.Size.X, o.Size.Y) > largest {
+		return fmt.Errorf("--size must be from %dx%d to %dx%d, not %q", least.X, least.Y, largest, largest, size)
+	}
+	return nil
+}
+
+func saveScreenshot(ctx context.Context, options display.Options, path string) error {
+	picture, err := display.Screenshot(ctx, options)
+	if err != nil {
+		return err
+	}
+	var encoded bytes.Buffer
+	if err := png.Encode(&encoded, picture); err != nil {
+		return err
+	}
+	// It shows a patient, so others get no access to it.
+	if err := renameio.WriteFile(path, encoded.Bytes(), 0o600); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}

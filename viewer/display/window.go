@@ -1,0 +1,145 @@
+// Package display runs the viewer, in a window or once into an image. Its functions must be called
+// on the main thread.
+package display
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"sync/atomic"
+	"time"
+
+	imguiglfw "github.com/AllenDang/cimgui-go/impl/glfw"
+	"github.com/go-gl/gl/v3.3-core/gl"
+	"github.com/go-gl/glfw/v3.3/glfw"
+
+	"voxroom/viewer"
+	"voxroom/viewer/panels"
+	"voxroom/viewer/render"
+)
+
+// Options says what to show, and how large.
+type Options struct {
+	Daemon       viewer.Daemon
+	Series       string // the ID to open; if empty, the latest scan
+	HideIdentity bool
+	Size         image.Point // in pixels; zero for the default
+	Scale        float32     // pixels to the point; zero for the default
+}
+
+// MinSize is the smallest window, in points.
+var MinSize = image.Pt(1024, 600)
+
+const (
+	// ImGui takes a few frames to answer a click: press, release, and the layout that follows.
+	framesPerEvent = 3
+	// tooltipWait is how long after the last event one more frame is drawn, for a tooltip to appear.
+	tooltipWait = 400 * time.Millisecond
+)
+
+func start(ctx context.Context, o Options, wake func()) (*viewer.Session, *panels.UI, error) {
+	session := viewer.NewSession(ctx, o.Daemon, viewer.Options{Series: o.Series, Limits: render.Limits(), Wake: wake})
+	session.HideIdentity = o.HideIdentity
+	ui, err := panels.New(session, o.Scale)
+	return session, ui, err
+}
+
+// Run shows the window until the user closes it or the context ends.
+func Run(ctx context.Context, o Options) error {
+	// GLFW's binding only logs that it has no display, and panics at the next call.
+	if os.Getenv("DISPLAY") == "" {
+		return errors.New("there is no display (DISPLAY is not set); --screenshot works without one")
+	}
+	window, err := openWindow(&o)
+	if err != nil {
+		return err
+	}
+	defer glfw.Terminate()
+
+	var frames atomic.Int32 // still to be drawn
+	wake := func() {
+		frames.Store(framesPerEvent)
+		glfw.PostEmptyEvent()
+	}
+	session, ui, err := start(ctx, o, wake)
+	defer session.Close()
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, wake)()
+	listen(window, ui, func() { frames.Store(framesPerEvent) })
+	imguiglfw.InitForOpenGL(imguiglfw.NewGLFWwindowFromC(window.Handle()), true)
+
+	frames.Store(framesPerEvent)
+	for lingered := false; !window.ShouldClose() && ctx.Err() == nil; {
+		switch {
+		case frames.Load() > 0:
+			glfw.PollEvents()
+			frames.Add(-1)
+			lingered = false
+		case !lingered:
+			glfw.WaitEventsTimeout(tooltipWait.Seconds())
+			lingered = true
+		default:
+			glfw.WaitEvents()
+			continue
+		}
+		imguiglfw.NewFrame()
+		if ui.Frame(render.Screen{Size: image.Pt(window.GetFramebufferSize())}) {
+			frames.CompareAndSwap(0, 1)
+		}
+		window.SwapBuffers()
+	}
+	return nil
+}
+
+// openWindow also fills in the default size and scale.
+func openWindow(o *Options) (window *glfw.Window, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the display %s could not be opened; --screenshot works without one", os.Getenv("DISPLAY"))
+		}
+	}()
+	if err := glfw.Init(); err != nil {
+		return nil, err
+	}
+	monitor := glfw.GetPrimaryMonitor()
+	if o.Scale == 0 {
+		o.Scale, _ = monitor.GetContentScale()
+	}
+	if o.Size == (image.Point{}) {
+		_, _, o.Size.X, o.Size.Y = monitor.GetWorkarea()
+		glfw.WindowHint(glfw.Maximized, glfw.True)
+	}
+	glfw.WindowHint(glfw.ContextVersionMajor, 3)
+	glfw.WindowHint(glfw.ContextVersionMinor, 3)
+	glfw.WindowHint(glfw.OpenGLProfile, glfw.OpenGLCoreProfile)
+	glfw.WindowHint(glfw.DepthBits, 0)
+	glfw.WindowHint(glfw.StencilBits, 0)
+	// The title names no patient: task bars and screen sharing show it.
+	if window, err = glfw.CreateWindow(o.Size.X, o.Size.Y, "voxroom", nil, nil); err != nil {
+		return nil, fmt.Errorf("no window with OpenGL 3.3: %w", err)
+	}
+	window.SetSizeLimits(int(float32(MinSize.X)*o.Scale), int(float32(MinSize.Y)*o.Scale), glfw.DontCare, glfw.DontCare)
+	window.MakeContextCurrent()
+	glfw.SwapInterval(1)
+	return window, gl.Init()
+}
+
+// listen calls changed on every event that can change the picture. ImGui chains its own callbacks
+// to these.
+func listen(window *glfw.Window, ui *panels.UI, changed func()) {
+	window.SetCharCallback(func(_ *glfw.Window, char rune) {
+		ui.Typed(char)
+		changed()
+	})
+	window.SetKeyCallback(func(*glfw.Window, glfw.Key, int, glfw.Action, glfw.ModifierKey) { changed() })
+	window.SetMouseButtonCallback(func(*glfw.Window, glfw.MouseButton, glfw.Action, glfw.ModifierKey) { changed() })
+	window.SetCursorPosCallback(func(*glfw.Window, float64, float64) { changed() })
+	window.SetCursorEnterCallback(func(*glfw.Window, bool) { changed() })
+	window.SetScrollCallback(func(*glfw.Window, float64, float64) { changed() })
+	window.SetFramebufferSizeCallback(func(*glfw.Window, int, int) { changed() })
+	window.SetRefreshCallback(func(*glfw.Window) { changed() })
+}

@@ -1,0 +1,135 @@
+package viewer
+
+import (
+	"context"
+	"fmt"
+	"syscall"
+
+	"voxroom/internal/analysis"
+	"voxroom/internal/api"
+	"voxroom/internal/explore"
+	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
+	"voxroom/viewer/solid"
+)
+
+// chunkBytes is about how much is read at once: little enough that the first picture is prompt.
+const chunkBytes = 4 << 20
+
+// loadVolume streams one volume of the revision, always next the slices nearest to the one being
+// read. What is shown stays until the first of them are there.
+func (r *Reading) loadVolume(index int) {
+	r.stopVoxels()
+	s, ref := r.session, api.VolumeRef{Series: r.Series.ID, Revision: r.Series.Revision, Index: index}
+	ctx, stop := context.WithCancel(s.ctx)
+	r.stopVoxels, r.wantedIndex, r.Trouble = stop, index, nil
+	if !r.placed {
+		r.wantedSlice.Store(-1)
+	}
+	s.active.Go(func() {
+		var header volume.Header
+		if !s.persist(ctx, &r.Trouble, func() (err error) {
+			header, err = s.daemon.Header(ctx, ref)
+			return err
+		}) {
+			return
+		}
+		if err := fits(&header); err != nil {
+			s.post(ctx, func() { r.Trouble = err })
+			return
+		}
+		v := &volume.Volume{Header: header, Data: make([]byte, header.Bytes())}
+		if r.stream(ctx, ref, v) && !isFlat(&header) {
+			whole := slice.NewScan(v)
+			whole.MarkLoaded(0, v.Dims[2])
+			grey := solid.NewGrey(whole, s.options.Limits)
+			s.post(ctx, func() { r.grey = grey })
+		}
+	})
+}
+
+// fits refuses a volume whose allocation would end the program.
+func fits(h *volume.Header) error {
+	var system syscall.Sysinfo_t
+	if err := syscall.Sysinfo(&system); err != nil {
+		return err
+	}
+	if memory := system.Totalram * uint64(system.Unit); uint64(h.Bytes()) > memory/4*3 {
+		return fmt.Errorf("the volume takes %d MB, too much for this computer's %d MB of memory", h.Bytes()>>20, memory>>20)
+	}
+	return h.Validate()
+}
+
+func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volume) bool {
+	s, scan := r.session, slice.NewScan(v)
+	perChunk := max(1, chunkBytes/v.SliceBytes())
+	done := make([]bool, (v.Dims[2]+perChunk-1)/perChunk)
+	for range done {
+		wanted := int(r.wantedSlice.Load())
+		if wanted < 0 {
+			wanted = openingSlice(&v.Header)
+		}
+		chunk := nearestUndone(done, min(wanted/perChunk, len(done)-1))
+		first, end := chunk*perChunk, min((chunk+1)*perChunk, v.Dims[2])
+		if !s.persist(ctx, &r.Trouble, func() error {
+			return s.daemon.ReadVoxels(ctx, ref, int64(first*v.SliceBytes()), v.Data[first*v.SliceBytes():end*v.SliceBytes()])
+		}) {
+			return false
+		}
+		done[chunk] = true
+		s.post(ctx, func() {
+			scan.MarkLoaded(first, end)
+			if r.Scan != scan {
+				r.Scan, r.Index, r.grey = scan, ref.Index, nil
+				r.place()
+			} else if scan.Missing() == 0 && !r.touched {
+				r.chooseWindow()
+			}
+		})
+	}
+	return true
+}
+
+func nearestUndone(done []bool, wanted int) int {
+	for distance := 0; ; distance++ {
+		for _, n := range [2]int{wanted + distance, wanted - distance} {
+			if n >= 0 && n < len(done) && !done[n] {
+				return n
+			}
+		}
+	}
+}
+
+func (r *Reading) loadStructures(id string) {
+	r.stopStructures()
+	s := r.session
+	ctx, stop := context.WithCancel(s.ctx)
+	r.stopStructures, r.analysisID, r.StructureTrouble = stop, id, nil
+	s.active.Go(func() {
+		var tables *analysis.Analysis
+		var codes []byte
+		if !s.persist(ctx, &r.StructureTrouble, func() (err error) {
+			if tables, err = s.daemon.Analysis(ctx, id); err != nil {
+				return err
+			}
+			codes = make([]byte, tables.Grid.Voxels())
+			return s.daemon.ReadCodes(ctx, id, codes)
+		}) {
+			return
+		}
+		atlas, err := explore.NewAtlas(tables, codes)
+		if err != nil {
+			s.post(ctx, func() { r.StructureTrouble = err })
+			return
+		}
+		structures := &Structures{
+			Selection: explore.NewSelection(atlas), Silhouettes: solid.NewSilhouettes(atlas), labels: solid.NewLabels(atlas, s.options.Limits),
+		}
+		s.post(ctx, func() {
+			r.structures = structures
+			if r.Scan != nil && !r.touched {
+				r.chooseWindow()
+			}
+		})
+	})
+}

@@ -1,0 +1,119 @@
+package panels
+
+import (
+	"fmt"
+	"image"
+	"math"
+
+	"github.com/AllenDang/cimgui-go/imgui"
+
+	"voxroom/internal/volume"
+	"voxroom/viewer"
+	"voxroom/viewer/slice"
+)
+
+// drag is the state of the mouse over the panes.
+type drag struct {
+	pane    viewer.Pane
+	moved   bool       // a button is down and has gone too far for a click
+	doubled bool       // the press was the second of a double click
+	from    imgui.Vec2 // where the press was, and then where the mouse last was
+	anchor  volume.Vec // the patient position pressed
+	wheel   float32    // the part of a notch that a touchpad has left over
+	// crosshair is where that was before the last click, for a double click to put it back.
+	crosshair volume.Vec
+}
+
+func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle) {
+	imgui.SetCursorScreenPos(vec(at.Min))
+	imgui.InvisibleButtonV(fmt.Sprint("pane ", pane), vec(at.Size()),
+		imgui.ButtonFlagsMouseButtonLeft|imgui.ButtonFlagsMouseButtonRight|imgui.ButtonFlagsMouseButtonMiddle)
+	d, io, plane := &u.panes.drag, imgui.CurrentIO(), r.Plane(pane, at.Dx(), at.Dy())
+	mouse := imgui.MousePos().Sub(vec(at.Min)).Add(xy(0.5, 0.5))
+	under := plane.At(float64(mouse.X), float64(mouse.Y))
+
+	if imgui.IsItemHovered() && io.MouseWheel() != 0 {
+		r.Touch()
+		r.Active = pane
+		u.turnWheel(r, pane, under)
+	}
+	switch {
+	case imgui.IsItemActivated():
+		r.Touch()
+		r.Active = pane
+		*d = drag{pane: pane, from: mouse, anchor: under, crosshair: d.crosshair, doubled: imgui.IsMouseDoubleClicked(imgui.MouseButtonLeft) && !io.KeyCtrl()}
+	case imgui.IsItemActive():
+		step := mouse.Sub(d.from)
+		if d.moved = d.moved || math.Hypot(float64(step.X), float64(step.Y)) > float64(u.px(4)); d.moved && step != (imgui.Vec2{}) {
+			u.dragTo(r, pane, plane, mouse)
+			d.from = mouse
+		}
+	case imgui.IsItemDeactivated():
+		if !d.moved && imgui.IsMouseReleased(imgui.MouseButtonLeft) {
+			u.click(r, pane, plane, mouse)
+		}
+		d.moved = false
+	}
+}
+
+func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse imgui.Vec2) {
+	d := &u.panes.drag
+	if d.doubled {
+		r.MoveTo(d.crosshair)
+		r.Maximised = !r.Maximised
+		return
+	}
+	d.crosshair = r.Crosshair
+	point, ok := plane.At(float64(mouse.X), float64(mouse.Y)), true
+	if pane == viewer.Solid {
+		point, ok = r.Scene(plane).Pick(float64(mouse.X), float64(mouse.Y))
+	}
+	if ok {
+		r.Point(point, imgui.CurrentIO().KeyCtrl())
+	}
+}
+
+func (u *UI) turnWheel(r *viewer.Reading, pane viewer.Pane, under volume.Vec) {
+	d, io := &u.panes.drag, imgui.CurrentIO()
+	d.wheel += io.MouseWheel()
+	notches := int(d.wheel)
+	d.wheel -= float32(notches)
+	switch s := r.Structures(); {
+	case io.KeyCtrl():
+		for n := 0; s != nil && !s.UsesCurves() && n < max(notches, -notches); n++ {
+			if notches > 0 {
+				s.Widen()
+			} else {
+				s.Narrow()
+			}
+		}
+	case pane == viewer.Solid:
+		r.Zoom(pane, math.Pow(1.15, float64(io.MouseWheel())), under)
+	default:
+		r.Scroll(pane, -notches)
+	}
+}
+
+func (u *UI) dragTo(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse imgui.Vec2) {
+	d, io := &u.panes.drag, imgui.CurrentIO()
+	from, to := plane.At(float64(d.from.X), float64(d.from.Y)), plane.At(float64(mouse.X), float64(mouse.Y))
+	right, down := float64((mouse.X-d.from.X)/u.scale), float64((mouse.Y-d.from.Y)/u.scale) // in points
+	const radiansPerPoint, pointsPerZoom = 0.008, 200
+	switch {
+	case imgui.IsMouseDown(imgui.MouseButtonMiddle):
+		r.Pan(pane, to.Sub(from))
+	case imgui.IsMouseDown(imgui.MouseButtonRight):
+		r.Zoom(pane, math.Exp(-down/pointsPerZoom), d.anchor)
+	case pane == viewer.Solid:
+		r.Orbit(right*radiansPerPoint, down*radiansPerPoint)
+	case io.KeyShift():
+		r.Point(to, false)
+	case io.KeyCtrl():
+		bearing := func(p volume.Vec) float64 {
+			return math.Atan2(p.Sub(r.Crosshair).Dot(plane.Down), p.Sub(r.Crosshair).Dot(plane.Right))
+		}
+		r.Tilt(pane, bearing(to)-bearing(from))
+	default:
+		r.DragWindow(right, down)
+	}
+}

@@ -1,0 +1,144 @@
+package panels
+
+import (
+	"fmt"
+	"image"
+
+	"github.com/AllenDang/cimgui-go/imgui"
+
+	"voxroom/internal/api"
+	"voxroom/internal/explore"
+	"voxroom/viewer"
+)
+
+// structuresPanel holds what the right-hand panel keeps for one analysis.
+type structuresPanel struct {
+	of       *viewer.Structures
+	icons    icons
+	revealed explore.NodeID // the node last scrolled into view
+	curve    int            // the curve being edited
+	held     int            // its control point being dragged
+}
+
+func (p *structuresPanel) follow(s *viewer.Structures) {
+	if s != p.of {
+		p.icons.trim(0)
+		*p = structuresPanel{of: s, icons: p.icons, revealed: explore.None}
+	}
+}
+
+func (u *UI) drawStructures(at image.Rectangle) {
+	u.region("structures", at, xy(u.px(gutter), u.px(2)), func() {
+		r := u.shown()
+		if r == nil {
+			return
+		}
+		if imgui.IsWindowHoveredV(imgui.HoveredFlagsChildWindows|imgui.HoveredFlagsAllowWhenBlockedByActiveItem) && imgui.IsAnyItemActive() {
+			r.Touch()
+		}
+		u.drawSummary(r)
+		s := r.Structures()
+		if s == nil {
+			u.drawAbsence(r)
+			return
+		}
+		s.Hold(imgui.IsMouseDown(imgui.MouseButtonLeft))
+		before := s.Table()
+		u.drawModes(s)
+		if s.UsesCurves() {
+			u.drawCurves(s)
+		} else {
+			u.drawTree(r, s)
+		}
+		if s.Table() != before { // a change is meant to be seen
+			u.session.HideStructures = false
+		}
+	})
+}
+
+func (u *UI) drawSummary(r *viewer.Reading) {
+	imgui.SetCursorPosY(u.px(6))
+	u.paragraph(pen{textSize + 2, bright}, "Structures")
+	if row := r.Series; row.Type != "" {
+		u.paragraph(pen{smallSize, muted}, viewer.Dotted(fmt.Sprintf("Type %s (%.0f%%)", row.Type, 100*row.Confidence), "Model "+row.Model))
+	}
+	const most = 3 // the worklist's tooltip has them all
+	warnings := u.session.Names(r.Series).Warnings
+	for _, warning := range warnings[:min(most, len(warnings))] {
+		u.paragraph(pen{smallSize, caution}, warning)
+	}
+	if len(warnings) > most {
+		u.paragraph(pen{smallSize, caution}, plural(len(warnings)-most, "more warning"))
+		u.tip(warnings[most:]...)
+	}
+}
+
+// drawAbsence says why there are no structures.
+func (u *UI) drawAbsence(r *viewer.Reading) {
+	row, quiet := r.Series, pen{textSize, muted}
+	switch {
+	case r.Index != row.Representative && row.Analysis != "":
+		u.paragraph(quiet, fmt.Sprintf("The structures were found in volume %d of this series.", row.Representative+1))
+		if u.button("Show that volume", false, "Go to the volume that was analysed") {
+			r.ShowVolume(row.Representative)
+		}
+	case r.StructureTrouble != nil:
+		u.paragraph(pen{textSize, failure}, "The structures could not be loaded: "+r.StructureTrouble.Error())
+	case r.Outdated:
+		u.paragraph(quiet, "Load the new images to get their structures.")
+	case row.Analysis != "":
+		u.paragraph(quiet, "Loading…")
+	case row.State == api.Failed:
+		u.paragraph(pen{textSize, failure}, "No structures: "+u.session.Reason(row))
+	case r.Flat():
+		u.paragraph(quiet, "2D images are not analysed.")
+	default:
+		u.paragraph(pen{textSize, plain}, u.session.Status(row))
+		u.progress(imgui.CursorScreenPos(), imgui.ContentRegionAvail().X, row.Progress)
+		imgui.Dummy(xy(0, u.px(6)))
+		u.paragraph(quiet, "You can read the images now. The structures appear when the analysis is done.")
+	}
+}
+
+func (u *UI) drawModes(s *viewer.Structures) {
+	width, prefs := shareOfRow(4), &u.session.Preferences
+	if u.sizedButton("Tree", width, !s.UsesCurves(), "Choose among groups of similar voxels") {
+		s.UseCurves(false)
+	}
+	imgui.SameLine()
+	if u.sizedButton("Curves", width, s.UsesCurves(), "Choose voxels by drawing a curve over their features") {
+		s.UseCurves(true)
+		if len(s.Curves()) == 0 {
+			s.AddCurve()
+		}
+	}
+	imgui.SameLine()
+	if u.sizedButton("Outline", width, prefs.OutlineOnly, "Draw only outlines on the slices (O)") {
+		prefs.OutlineOnly = !prefs.OutlineOnly
+	}
+	imgui.SameLine()
+	if u.sizedButton("Hide", width, prefs.HideStructures, "Hide all structures (G)") {
+		prefs.HideStructures = !prefs.HideStructures
+	}
+}
+
+// editLook adds controls for a structure's colour and opacity, given those that it has now.
+func (u *UI) editLook(look explore.Look, layer explore.Layer) (edited explore.Look, changed bool) {
+	edited = look
+	rgb := [3]float32(layer.Colour)
+	if imgui.ColorEdit3V("##colour", &rgb, imgui.ColorEditFlagsNoInputs|imgui.ColorEditFlagsNoTooltip|imgui.ColorEditFlagsNoOptions|imgui.ColorEditFlagsNoDragDrop) {
+		edited.Colour = rgb
+	}
+	u.tip("Colour")
+	imgui.SameLine()
+	imgui.SetNextItemWidth(imgui.ContentRegionAvail().X - u.px(62))
+	percent := 100 * layer.Opacity
+	if imgui.SliderFloatV("##opacity", &percent, 5, 100, "Opacity in 3D  %.0f%%", imgui.SliderFlagsNoInput) {
+		edited.Opacity = percent / 100
+	}
+	imgui.SameLine()
+	if u.sizedButton("Auto", imgui.ContentRegionAvail().X, false, "Go back to the automatic colour and opacity") {
+		edited.Colour, edited.Opacity = explore.Colour{}, 0
+	}
+	return edited, edited != look
+}

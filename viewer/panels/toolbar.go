@@ -1,0 +1,142 @@
+package panels
+
+import (
+	"fmt"
+	"image"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/AllenDang/cimgui-go/imgui"
+
+	"voxroom/viewer"
+	"voxroom/viewer/slice"
+)
+
+func (u *UI) drawToolbar(at image.Rectangle) {
+	margin := (float32(at.Dy()) - imgui.FrameHeight()) / 2
+	u.region("toolbar", at, xy(u.px(gutter), margin), func() {
+		u.write(pen{titleSize, bright}, xy(u.px(gutter), (float32(at.Dy())-u.px(titleSize))/2), alignLeft, u.px(120), "voxroom")
+		// The tools start above the images where there is room, and else further left.
+		const toolsWidth, sessionWidth = 860, 180
+		imgui.SetCursorPosX(max(u.px(100), min(u.px(worklistWidth), float32(at.Dx())-u.px(toolsWidth+sessionWidth))))
+		if r := u.shown(); r != nil {
+			u.readingTools(r)
+			imgui.SameLine()
+		}
+		imgui.SetCursorPosX(max(imgui.CursorPosX(), float32(at.Dx())-u.px(sessionWidth)))
+		if u.sizedButton("Hide identity", u.px(110), u.session.HideIdentity, "Hide names, IDs, dates and descriptions everywhere (H)") {
+			u.toggleIdentity()
+		}
+		imgui.SameLine()
+		if u.sizedButton("Keys", u.px(sessionWidth-110-6-gutter), false, "List the mouse buttons and keys (?)") {
+			u.helpWanted = true
+		}
+	})
+}
+
+func (u *UI) toggleIdentity() {
+	u.session.HideIdentity = !u.session.HideIdentity
+	u.worklist.search = "" // it is often a name
+}
+
+func (u *UI) readingTools(r *viewer.Reading) {
+	u.menu("window", "Window", "Window presets (1 to 9)", func() { u.windowMenu(r) })
+	if !r.Flat() {
+		imgui.SameLine()
+		u.menu("slab", viewer.SlabNames[r.Slab.Mode], "Project a slab of slices", func() { slabMenu(r) })
+		imgui.SameLine()
+		u.menu("planes", "Planes", "The directions in which slices are cut", func() { u.planesMenu(r) })
+		imgui.SameLine()
+		u.menu("solid", "3D", "Turn the 3D view, or cut it open", func() { solidMenu(r) })
+	}
+	imgui.SameLine()
+	if u.button("Reset", false, "Go back to the opening view (Space)") {
+		r.ResetView()
+	}
+	if r.Series.Volumes > 1 {
+		imgui.SameLineV(0, u.px(18))
+		imgui.SetNextItemWidth(u.px(170))
+		number := int32(r.WantedVolume() + 1)
+		if imgui.SliderIntV("##volume", &number, 1, int32(r.Series.Volumes), fmt.Sprintf("Volume %%d of %d", r.Series.Volumes), imgui.SliderFlagsNoInput) {
+			r.ShowVolume(int(number) - 1)
+		}
+		u.tip("Time points, echoes or b-values (← and →)")
+	}
+	if r.Outdated && !r.Withdrawn {
+		imgui.SameLineV(0, u.px(18))
+		if u.button("Load the new images", true, "The series has changed since you opened it. Its structures start afresh.") {
+			r.Refresh()
+		}
+	}
+	if imgui.IsWindowFocusedV(imgui.FocusedFlagsChildWindows) && imgui.IsAnyItemActive() {
+		r.Touch()
+	}
+}
+
+func (u *UI) windowMenu(r *viewer.Reading) {
+	for n, w := range r.Presets() {
+		key, name := "", strings.ReplaceAll(w.Name, "#", " ")
+		if n < 9 {
+			key = strconv.Itoa(n + 1)
+		}
+		label := fmt.Sprintf("%s  %s / %s##%d", name, viewer.Number(w.Width), viewer.Number(w.Center), n)
+		if u.fonts.ready(label) && imgui.MenuItemBoolV(label, key, w.Width == r.Window.Width && w.Center == r.Window.Center, true) {
+			r.SetWindow(w)
+		}
+	}
+	if imgui.MenuItemBoolV("As opened", "0", false, true) {
+		r.ResetWindow()
+	}
+	imgui.Separator()
+	if imgui.MenuItemBoolV("Invert", "I", r.Invert, true) {
+		r.Invert = !r.Invert
+	}
+}
+
+func slabMenu(r *viewer.Reading) {
+	for mode, name := range viewer.SlabNames {
+		if imgui.RadioButtonBool(name, r.Slab.Mode == slice.SlabMode(mode)) {
+			r.Slab.Mode = slice.SlabMode(mode)
+		}
+	}
+	imgui.BeginDisabledV(r.Slab.Mode == slice.Thin)
+	// The slider counts voxels, as it cannot resolve nanometres.
+	pitch := r.Scan.Pitch(r.Scan.Geometry.Column.Unit())
+	voxels, most := float32(r.Slab.Thickness/pitch), float32(2*r.Scan.Extent(r.Normal(r.Active))/pitch)
+	if imgui.SliderFloatV("##thickness", &voxels, 1, max(most, 2), viewer.Length(r.Slab.Thickness, r.Scan.Geometry.Known),
+		imgui.SliderFlagsLogarithmic|imgui.SliderFlagsNoInput|imgui.SliderFlagsNoRoundToFormat) {
+		r.Slab.Thickness = float64(voxels) * pitch
+	}
+	imgui.EndDisabled()
+}
+
+func (u *UI) planesMenu(r *viewer.Reading) {
+	if imgui.MenuItemBoolV("As acquired, voxel for voxel", "", !r.OnPatientAxes(), true) {
+		r.UsePatientAxes(false)
+	}
+	if imgui.MenuItemBoolV("Along the patient's axes", "", r.OnPatientAxes(), r.Oblique()) {
+		r.UsePatientAxes(true)
+	}
+	imgui.Separator()
+	u.paragraph(pen{smallSize, muted}, "Ctrl+drag around the crosshair turns the other two planes.")
+}
+
+func solidMenu(r *viewer.Reading) {
+	if r.Scan.Geometry.Oriented {
+		for quarter, side := range []string{"From the front", "From the left", "From behind", "From the right"} {
+			if imgui.MenuItemBool(side) {
+				r.LookFrom(float64(quarter) * math.Pi / 2)
+			}
+		}
+		imgui.Separator()
+	}
+	if imgui.MenuItemBoolV("Uncut", "", !r.IsCut, true) {
+		r.IsCut = false
+	}
+	for _, pane := range viewer.SlicePanes {
+		if imgui.MenuItemBoolV(fmt.Sprintf("Cut at %s##%d", r.Title(pane), pane), "", r.IsCut && r.Cut == pane, true) {
+			r.CutOpen(pane)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package viewer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"voxroom/internal/api"
+	"voxroom/internal/explore"
+	"voxroom/viewer/slice"
+	"voxroom/viewer/solid"
+)
+
+// Reading is one open series: whose it is, its voxels and structures, and how they are shown.
+type Reading struct {
+	// Series is the worklist row of the revision that is shown.
+	Series api.Series
+	// Outdated means that a later revision is ready; Withdrawn, that the daemon no longer has this one.
+	Outdated, Withdrawn bool
+	Viewpoint
+
+	// Scan is nil until the first slices of volume Index have arrived.
+	Scan  *slice.Scan
+	Index int
+	// Trouble and StructureTrouble say why the voxels and the analysis are not arriving.
+	Trouble, StructureTrouble error
+
+	session     *Session
+	touched     bool // the user has begun to read, so nothing may change unasked
+	arriving    bool
+	wantedIndex int
+	wantedSlice atomic.Int64
+	grey        *solid.Grey
+	structures  *Structures
+	analysisID  string // of the structures that are loaded or on their way
+
+	stopVoxels, stopStructures context.CancelFunc
+}
+
+// Structures is an analysis as the user has it.
+type Structures struct {
+	*explore.Selection
+	Silhouettes *solid.Silhouettes
+	labels      *solid.Labels
+}
+
+func newReading(s *Session, row api.Series) *Reading {
+	r := &Reading{session: s, stopVoxels: func() {}, stopStructures: func() {}}
+	r.start(row)
+	return r
+}
+
+// start shows a revision from scratch, but for the viewpoint.
+func (r *Reading) start(row api.Series) {
+	r.close()
+	r.Series, r.Outdated = row, false
+	r.Scan, r.grey, r.structures, r.analysisID, r.StructureTrouble = nil, nil, nil, "", nil
+	r.loadVolume(row.Representative)
+	r.follow(row)
+	if pending(row) {
+		// Only a hint to the queue: the analysis comes without it.
+		r.session.active.Go(func() { _ = r.session.daemon.Prioritise(r.session.ctx, row.ID) })
+	}
+}
+
+func (r *Reading) close() {
+	r.stopVoxels()
+	r.stopStructures()
+}
+
+// follow takes in the series' current row, which is zero if there is none.
+func (r *Reading) follow(row api.Series) {
+	r.arriving = row.State == api.Receiving
+	switch {
+	case r.Withdrawn:
+	case row.ID == "" || row.Study != r.Series.Study || patientOf(row) != patientOf(r.Series):
+		r.Withdrawn = true
+		r.close()
+	case row.Revision == r.Series.Revision:
+		r.Series = row
+		// A second analysis would take away what the user has made of the first.
+		if row.Analysis != "" && row.Analysis != r.analysisID && (r.structures == nil || !r.touched) {
+			r.loadStructures(row.Analysis)
+		}
+	case row.Viewable && r.touched:
+		r.Outdated = true
+	case row.Viewable:
+		r.start(row)
+	}
+}
+
+// Touch notes that the user is reading. From then on a later revision waits for [Reading.Refresh].
+func (r *Reading) Touch() { r.touched = true }
+
+// Refresh moves on to the latest revision, at the same place in the patient.
+func (r *Reading) Refresh() {
+	if row := r.session.Worklist.rows[r.Series.ID]; r.Outdated && !r.Withdrawn && row.Viewable {
+		r.start(row)
+	}
+}
+
+// WantedVolume returns the volume of the series that is shown or on its way.
+func (r *Reading) WantedVolume() int { return r.wantedIndex }
+
+// ShowVolume moves to another time point, echo or b-value, if there is one with that index.
+func (r *Reading) ShowVolume(index int) {
+	if index >= 0 && index < r.Series.Volumes && index != r.wantedIndex && !r.Withdrawn {
+		r.loadVolume(index)
+	}
+}
+
+// Structures returns the structures of the volume that is shown, or nil.
+func (r *Reading) Structures() *Structures {
+	if r.Scan == nil || r.Index != r.Series.Representative {
+		return nil
+	}
+	return r.structures
+}
+
+func (r *Reading) settled() (bool, error) {
+	if r.Withdrawn {
+		return false, errors.New("the series was removed while it loaded")
+	}
+	voxels := r.Scan != nil && r.Scan.Missing() == 0 && (r.Flat() || r.grey != nil)
+	structures := !pending(r.Series) && !r.arriving && (r.analysisID == "" || r.structures != nil)
+	return voxels && structures, cmp.Or(r.Trouble, r.StructureTrouble)
+}

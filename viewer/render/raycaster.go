@@ -1,0 +1,159 @@
+package render
+
+import (
+	"errors"
+	"image"
+	"math"
+	"time"
+
+	"github.com/go-gl/gl/v3.3-core/gl"
+
+	"voxroom/internal/volume"
+	"voxroom/viewer/solid"
+)
+
+// frameBudget is how long the 3D view may hold up one frame.
+const frameBudget = 30 * time.Millisecond
+
+// minStrip is the fewest rows to sharpen at once: one row of a software renderer's tiles.
+const minStrip = 64
+
+// Pace says how much a frame can spare for the 3D view. It matters only where that is slow.
+type Pace int
+
+// The paces.
+const (
+	// Resting draws a changed scene coarsely at first, then sharpens it a strip a frame.
+	Resting Pace = iota
+	// Moving draws a changed scene coarsely, and leaves it so.
+	Moving
+	// Elsewhere leaves a change for later, as the user is working in another view.
+	Elsewhere
+	// Whole draws the finished picture, however long that takes.
+	Whole
+)
+
+// Raycaster draws the 3D view.
+type Raycaster struct {
+	picture, coarse     *Picture
+	surfaces, densities program
+	vertices            uint32
+	field               *field
+	grey                *texture
+	loaded              *solid.Grey
+
+	scene    solid.Scene
+	sharp    int     // rows of the picture that are finished
+	perPixel float64 // seconds that a ray has lately taken
+}
+
+// NewRaycaster compiles the shaders.
+func NewRaycaster() (*Raycaster, error) {
+	r := &Raycaster{picture: NewPicture(), coarse: NewPicture(), grey: newTexture(gl.TEXTURE_3D, levels), perPixel: 1e-6}
+	gl.GenVertexArrays(1, &r.vertices)
+	var errs [3]error
+	r.field, errs[0] = newField()
+	r.surfaces, errs[1] = newProgram("looks.glsl", "rays.glsl", "surfaces.frag")
+	r.densities, errs[2] = newProgram("rays.glsl", "densities.frag")
+	return r, errors.Join(errs[:]...)
+}
+
+// Draw returns the picture of a scene, which must have its Grey, and whether it is finished.
+func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finished bool, err error) {
+	size := image.Pt(scene.Plane.Width, scene.Plane.Height)
+	affordable := frameBudget.Seconds() / r.perPixel // pixels
+	coarseness := math.Sqrt(float64(size.X*size.Y) / affordable)
+	slow := coarseness > 1 && pace != Whole
+	changed := scene != r.scene
+	// Another scan's picture is never left standing.
+	if changed && slow && pace == Elsewhere && scene.Grey == r.scene.Grey && size == r.picture.size() {
+		return r.picture, false, nil
+	}
+	gl.BindVertexArray(r.vertices)
+	if changed {
+		if err := r.prepare(scene); err != nil {
+			return nil, true, err
+		}
+		r.picture.resize(size)
+	}
+	switch {
+	case r.sharp == size.Y:
+	case !slow:
+		r.cast(r.picture, r.sharp, size.Y)
+		r.sharp = size.Y
+	case changed:
+		// Sizes come in steps, so that the picture does not shimmer as timings vary.
+		step := int(min(math.Ceil(coarseness), 8))
+		r.coarse.resize(image.Pt(max(1, size.X/step), max(1, size.Y/step)))
+		r.cast(r.coarse, 0, r.coarse.size().Y)
+		r.coarse.copyTo(r.picture.framebuffer, image.Point{}, size)
+	case pace == Resting:
+		end := min(size.Y, r.sharp+max(int(affordable)/size.X, minStrip))
+		r.cast(r.picture, r.sharp, end)
+		r.sharp = end
+	}
+	return r.picture, r.sharp == size.Y, nil
+}
+
+// Forget frees the last scene's arrays in main memory.
+func (r *Raycaster) Forget() {
+	r.scene, r.loaded, r.field.labels = solid.Scene{}, nil, nil
+}
+
+func (r *Raycaster) prepare(scene solid.Scene) error {
+	if scene.Grey != r.loaded {
+		r.grey.load(scene.Grey.Grid.Dims, scene.Grey.Values)
+		r.loaded = scene.Grey
+	}
+	if scene.Labels != nil {
+		r.field.update(scene.Labels, scene.Table)
+	}
+	// After a failed upload the textures may still hold the scan before.
+	if gl.GetError() == gl.OUT_OF_MEMORY {
+		r.Forget()
+		return errors.New("the graphics card has too little free memory for the 3D view")
+	}
+	r.scene, r.sharp = scene, 0
+	return nil
+}
+
+// cast draws the rows from first up to end of a picture of the whole scene.
+func (r *Raycaster) cast(target *Picture, first, end int) {
+	scene, p := r.scene, r.densities
+	samplers := map[string]*texture{"grey": r.grey}
+	if scene.Labels != nil {
+		p = r.surfaces
+		samplers["field"], samplers["codes"], samplers["looks"] = r.field.field, r.field.codes, r.field.looks
+	}
+	p.use(samplers)
+	place := func(name string, grid volume.Grid) {
+		matrix := scene.ToTexture(grid)
+		gl.UniformMatrix4fv(p.uniform(name), 1, false, &matrix[0])
+	}
+	place("toGrey", scene.Grey.Grid)
+	if scene.Labels != nil {
+		place("toCodes", scene.Labels.Grid)
+		gl.Uniform1i(p.uniform("outside"), int32(scene.Labels.Atlas.Outside))
+	}
+	size, span := target.size(), scene.Grey.High-scene.Grey.Low
+	gl.Uniform2f(p.uniform("pixelSize"), float32(scene.Plane.Width)/float32(size.X), float32(scene.Plane.Height)/float32(size.Y))
+	gl.Uniform1f(p.uniform("radius"), float32(solid.Radius(scene.Grey.Grid)/scene.Plane.Pixel))
+	gl.Uniform2f(p.uniform("window"), float32((scene.Ramp.Black-scene.Grey.Low)/span), float32((scene.Ramp.White-scene.Grey.Low)/span))
+	cut, isCut := scene.CutDepth()
+	if !isCut {
+		cut = volume.Vec{0, 0, -math.MaxFloat32}
+	}
+	gl.Uniform3f(p.uniform("cut"), float32(cut[0]), float32(cut[1]), float32(cut[2]))
+
+	target.drawInto()
+	gl.Enable(gl.SCISSOR_TEST)
+	gl.Scissor(0, int32(first), int32(size.X), int32(end-first))
+	gl.Finish()
+	began := time.Now()
+	cover()
+	gl.Finish()
+	gl.Disable(gl.SCISSOR_TEST)
+	if end-first == size.Y { // a strip may be all background
+		r.perPixel = time.Since(began).Seconds() / float64(size.X*size.Y)
+	}
+}

@@ -1,0 +1,216 @@
+// Package viewer is the state of voxroom-view: the worklist, the series being read and how it is
+// shown. It uses no GL. Its methods are for one goroutine; loading happens on others, whose results
+// take effect only in [Session.Update].
+package viewer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"voxroom/internal/analysis"
+	"voxroom/internal/api"
+	"voxroom/internal/volume"
+	"voxroom/viewer/solid"
+)
+
+// retryPause is the wait before asking a daemon again that did not answer.
+const retryPause = 500 * time.Millisecond
+
+// Daemon is the part of [api.Client] that the viewer uses.
+type Daemon interface {
+	Events(ctx context.Context, handle func(api.Event)) error
+	Prioritise(ctx context.Context, id string) error
+	Header(ctx context.Context, ref api.VolumeRef) (volume.Header, error)
+	ReadVoxels(ctx context.Context, ref api.VolumeRef, offset int64, dst []byte) error
+	Analysis(ctx context.Context, id string) (*analysis.Analysis, error)
+	ReadCodes(ctx context.Context, id string, dst []byte) error
+}
+
+// Options configures a session.
+type Options struct {
+	Series string // the ID to open; if empty, the latest scan
+	Limits solid.Limits
+	// Wake is called, from any goroutine, when Update has something to do.
+	Wake func()
+}
+
+// Preferences outlast the series that is open.
+type Preferences struct {
+	HideIdentity   bool
+	HideStructures bool
+	OutlineOnly    bool
+}
+
+// Session is one run of the viewer.
+type Session struct {
+	Preferences
+	Worklist Worklist
+	// Reading is the open series, or nil. Opening another replaces it whole, so nothing of one
+	// patient can be drawn with anything of another.
+	Reading *Reading
+	// Offline says why the daemon cannot be reached. It is nil while it can.
+	Offline error
+
+	ctx        context.Context
+	daemon     Daemon
+	options    Options
+	wanted     string // the ID to open once it can be
+	listed     bool   // a snapshot has arrived
+	thumbnails thumbnails
+
+	mu     sync.Mutex
+	inbox  []func()
+	active sync.WaitGroup
+	stop   context.CancelFunc
+}
+
+// NewSession starts to follow a daemon's worklist, and keeps trying if there is no daemon.
+func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
+	s := &Session{daemon: daemon, options: options, wanted: options.Series}
+	s.ctx, s.stop = context.WithCancel(ctx)
+	s.active.Go(func() {
+		for {
+			err := daemon.Events(s.ctx, func(event api.Event) { s.post(s.ctx, func() { s.receive(event) }) })
+			s.post(s.ctx, func() { s.Offline = err })
+			if !pause(s.ctx) {
+				return
+			}
+		}
+	})
+	return s
+}
+
+// Close ends all loading. Wake is not called after it returns.
+func (s *Session) Close() {
+	s.stop()
+	s.active.Wait()
+}
+
+// Update applies what has arrived since the last call.
+func (s *Session) Update() {
+	s.mu.Lock()
+	inbox := s.inbox
+	s.inbox = nil
+	s.mu.Unlock()
+	for _, apply := range inbox {
+		apply()
+	}
+}
+
+// post has Update call apply, unless the work that it belongs to has been called off by then.
+func (s *Session) post(ctx context.Context, apply func()) {
+	s.mu.Lock()
+	s.inbox = append(s.inbox, func() {
+		if ctx.Err() == nil {
+			apply()
+		}
+	})
+	s.mu.Unlock()
+	s.options.Wake()
+}
+
+// persist repeats a request until it works, the daemon refuses it or it is called off. It reports
+// each failure, and the recovery from one, through *trouble.
+func (s *Session) persist(ctx context.Context, trouble *error, request func() error) bool {
+	for failed := false; ; failed = true {
+		err := request()
+		if err != nil || failed {
+			s.post(ctx, func() { *trouble = err })
+		}
+		if _, refused := errors.AsType[*api.Error](err); err == nil || refused || !pause(ctx) {
+			return err == nil
+		}
+	}
+}
+
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(retryPause):
+		return true
+	}
+}
+
+func (s *Session) receive(event api.Event) {
+	s.Offline, s.listed = nil, true
+	s.Worklist.apply(event)
+	if s.Reading != nil {
+		s.Reading.follow(s.Worklist.rows[s.Reading.Series.ID])
+	}
+	switch {
+	case s.wanted != "":
+		s.Open(s.wanted)
+	case s.Reading == nil:
+		if id, ok := s.Worklist.latest(); ok {
+			s.Open(id)
+		}
+	}
+}
+
+// Open shows a series, at once if it is viewable and otherwise when it becomes so.
+func (s *Session) Open(id string) {
+	if s.Reading != nil && s.Reading.Series.ID == id && !s.Reading.Withdrawn {
+		return
+	}
+	if s.Reading != nil {
+		s.Reading.close()
+	}
+	s.Reading, s.wanted = nil, id
+	if row := s.Worklist.rows[id]; row.Viewable {
+		s.Reading, s.wanted = newReading(s, row), ""
+	}
+}
+
+// OpenNeighbour opens the next viewable series down the worklist, or up it if step is −1.
+func (s *Session) OpenNeighbour(step int) {
+	if id, ok := s.Worklist.neighbour(s.OpenID(), step); ok {
+		s.Open(id)
+	}
+}
+
+// OpenID returns the ID of the series that is open or about to be, or "".
+func (s *Session) OpenID() string {
+	if s.Reading != nil {
+		return s.Reading.Series.ID
+	}
+	return s.wanted
+}
+
+// Connecting reports whether the daemon has yet to answer for the first time.
+func (s *Session) Connecting() bool { return !s.listed && s.Offline == nil }
+
+// Obstacle says why the series that was asked for cannot be opened. It is nil if none is waiting
+// or it is still being received.
+func (s *Session) Obstacle() error {
+	row, listed := s.Worklist.rows[s.wanted]
+	switch {
+	case s.wanted == "" || !s.listed:
+		return nil
+	case !listed:
+		return fmt.Errorf("there is no series %q; 'voxroom list' shows the IDs", s.wanted)
+	case pending(row):
+		return nil
+	}
+	return fmt.Errorf("series %s has no images to show: %s", s.wanted, s.Reason(row))
+}
+
+// Settled reports whether nothing more is expected for what is open, its analysis included, or an
+// error if that cannot come.
+func (s *Session) Settled() (bool, error) {
+	if s.Offline != nil {
+		return false, s.Offline
+	}
+	if s.Reading == nil {
+		return s.listed && s.wanted == "" && !s.Worklist.anyPending() && s.thumbnails.idle(), s.Obstacle()
+	}
+	settled, err := s.Reading.settled()
+	return settled && s.thumbnails.idle(), err
+}
+
+func pending(row api.Series) bool {
+	return row.State == api.Receiving || row.State == api.Queued || row.State == api.Analysing
+}

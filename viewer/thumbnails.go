@@ -1,0 +1,83 @@
+package viewer
+
+import (
+	"context"
+	"image"
+
+	"voxroom/internal/api"
+	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
+)
+
+const (
+	thumbnailSide    = 96
+	maxThumbnails    = 512 // kept in memory; many screens' worth
+	thumbnailLoaders = 2
+)
+
+type thumbnailKey struct {
+	ref api.VolumeRef
+	patient
+}
+
+// thumbnails holds the worklist's pictures. One that is nil is on its way, or could not be made.
+type thumbnails struct {
+	pictures map[thumbnailKey]*image.RGBA
+	loading  int
+}
+
+func (t *thumbnails) idle() bool { return t.loading == 0 }
+
+// Thumbnail returns a series' middle slice, or nil and then fetches it. Only rows that are asked
+// for again once a loader is free are fetched, so scrolling past thousands costs nothing.
+func (s *Session) Thumbnail(row api.Series) *image.RGBA {
+	t, key := &s.thumbnails, thumbnailKey{api.VolumeRef{Series: row.ID, Revision: row.Revision, Index: row.Representative}, patientOf(row)}
+	if picture, asked := t.pictures[key]; asked || !row.Viewable || s.Offline != nil || t.loading == thumbnailLoaders {
+		return picture
+	}
+	if t.pictures == nil || len(t.pictures) >= maxThumbnails {
+		t.pictures = map[thumbnailKey]*image.RGBA{}
+	}
+	t.pictures[key] = nil
+	t.loading++
+	s.active.Go(func() {
+		picture, _ := thumbnail(s.ctx, s.daemon, key.ref) // opening the series shows the reason
+		s.post(s.ctx, func() {
+			t.pictures[key] = picture
+			t.loading--
+		})
+	})
+	return nil
+}
+
+func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RGBA, error) {
+	header, err := daemon.Header(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := header.Validate(); err != nil {
+		return nil, err
+	}
+	k, g := openingSlice(&header), header.Geometry
+	right, down := storedAxes(&g).Screen(slice.Axial)
+	if !isFlat(&header) {
+		for _, pane := range SlicePanes {
+			if r, d := slice.ScanAxes(&g).Screen(slice.View(pane)); slice.Parallel(r.Cross(d), g.Normal()) {
+				right, down = r, d
+			}
+		}
+	}
+	one := &volume.Volume{Header: header, Data: make([]byte, header.SliceBytes())}
+	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes = 1, g.Origins[k:k+1], nil
+	one.Rescale = []volume.Rescale{header.SliceRescale(k)}
+	if err := daemon.ReadVoxels(ctx, ref, int64(k*len(one.Data)), one.Data); err != nil {
+		return nil, err
+	}
+	scan := slice.NewScan(one)
+	scan.MarkLoaded(0, 1)
+	picture, _ := new(slice.Painter).Paint(slice.Request{Scan: scan, Ramp: scan.Ramp(scan.OpeningWindow(), false), Plane: slice.Plane{
+		Centre: scan.Centre(), Right: right, Down: down, Width: thumbnailSide, Height: thumbnailSide,
+		Pixel: max(scan.Extent(right), scan.Extent(down)) / thumbnailSide,
+	}})
+	return picture, nil
+}

@@ -1,0 +1,281 @@
+package viewer
+
+import (
+	"math"
+
+	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
+	"voxroom/viewer/solid"
+)
+
+// Pane is one of the four views.
+type Pane int
+
+// The panes. The first three match [slice.View].
+const (
+	Axial Pane = iota
+	Coronal
+	Sagittal
+	Solid
+)
+
+// SlicePanes lists the panes that show slices.
+var SlicePanes = [...]Pane{Axial, Coronal, Sagittal}
+
+// Viewpoint is where the user is looking, and how.
+type Viewpoint struct {
+	Crosshair volume.Vec
+	Window    volume.Window
+	Invert    bool
+	Slab      slice.Slab
+	Active    Pane // gets the keys
+	Maximised bool // the active pane fills the window
+	// Cut, if IsCut, is the pane whose plane cuts the 3D view open.
+	Cut   Pane
+	IsCut bool
+
+	cameras     [4]camera
+	patientAxes bool
+	placed      bool
+	placedAxes  slice.Axes // of the scan for which the cameras were set
+	placedFlat  bool
+	ownWindow   bool // the user has set the window
+}
+
+type camera struct {
+	axes slice.Axes
+	view slice.View
+	pan  volume.Vec
+	zoom float64 // 1 fits the scan
+}
+
+func isFlat(h *volume.Header) bool { return h.Flat || h.Dims[2] == 1 }
+
+// openingSlice is the first frame of a loop, or the middle of a stack.
+func openingSlice(h *volume.Header) int {
+	if h.Flat {
+		return 0
+	}
+	return h.Dims[2] / 2
+}
+
+// Flat reports whether the series is 2D pictures, which are shown as they are stored, in one pane.
+func (r *Reading) Flat() bool { return isFlat(&r.Scan.Header) }
+
+// Panes returns the panes to draw.
+func (r *Reading) Panes() []Pane {
+	if r.Maximised || r.Flat() {
+		return []Pane{r.Active}
+	}
+	return []Pane{Axial, Coronal, Sagittal, Solid}
+}
+
+// place keeps the viewpoint for a new scan that lies as the last one did, and else starts afresh.
+func (r *Reading) place() {
+	axes := slice.ScanAxes(&r.Scan.Geometry)
+	kept := r.placed && r.touched && r.Flat() == r.placedFlat
+	for n := range axes {
+		kept = kept && axes[n].Dot(r.placedAxes[n]) > 0.9999
+	}
+	if !kept {
+		r.ResetView()
+		return
+	}
+	if !r.patientAxes && axes != r.placedAxes {
+		r.aim()
+	}
+	// Time points keep their window, so that a change of brightness is the patient's.
+	if len(r.Scan.Windows) > 0 || r.Flat() {
+		r.chooseWindow()
+	}
+}
+
+// ResetView goes back to the view that the series opens with.
+func (r *Reading) ResetView() {
+	s := r.Scan
+	r.Viewpoint = Viewpoint{placed: true, placedFlat: r.Flat(), Maximised: r.Maximised, Active: r.Active}
+	r.Slab.Thickness = 10 * s.Pitch(s.Geometry.Column.Unit())
+	if s.Geometry.Scaled && r.Slab.Thickness > 1 {
+		r.Slab.Thickness = 10
+	}
+	r.aim()
+	if r.Flat() {
+		r.Active = Axial
+	} else if !r.Maximised {
+		for _, pane := range SlicePanes {
+			if r.Stops(pane).Acquired {
+				r.Active = pane
+			}
+		}
+	}
+	r.MoveTo(s.Geometry.Position(float64(s.Dims[0]/2), float64(s.Dims[1]/2), openingSlice(&s.Header)))
+	r.chooseWindow()
+}
+
+func (r *Reading) aim() {
+	g := &r.Scan.Geometry
+	r.placedAxes = slice.ScanAxes(g)
+	axes := r.placedAxes
+	if r.Flat() {
+		axes = storedAxes(g)
+	} else if r.patientAxes {
+		axes = slice.PatientAxes()
+	}
+	for _, pane := range SlicePanes {
+		r.cameras[pane] = camera{axes: axes, view: slice.View(pane), zoom: 1}
+	}
+	r.cameras[Solid] = camera{axes: slice.PatientAxes(), view: slice.Coronal, zoom: 1}
+}
+
+// storedAxes returns the axes whose axial view shows a slice as it is stored.
+func storedAxes(g *volume.Geometry) slice.Axes {
+	right := g.Column.Unit()
+	normal := right.Cross(g.Row).Unit()
+	return slice.Axes{right, normal.Cross(right), normal}
+}
+
+// Oblique reports whether the scan's own axes differ from the patient's.
+func (r *Reading) Oblique() bool {
+	return !r.Flat() && r.Scan.Geometry.Oriented && r.placedAxes[0][0]+r.placedAxes[1][1]+r.placedAxes[2][2] < 3-1e-4
+}
+
+// OnPatientAxes reports whether slices are cut along the patient's axes, not along the scan's.
+func (r *Reading) OnPatientAxes() bool { return r.patientAxes }
+
+// UsePatientAxes chooses the axes to cut along.
+func (r *Reading) UsePatientAxes(use bool) {
+	r.patientAxes = use
+	r.aim()
+}
+
+// Normal returns the direction in which a pane looks.
+func (r *Reading) Normal(p Pane) volume.Vec {
+	right, down := r.cameras[p].axes.Screen(r.cameras[p].view)
+	return right.Cross(down)
+}
+
+// Stops returns the planes that a slice pane scrolls through.
+func (r *Reading) Stops(p Pane) slice.Stops { return r.Scan.Stops(r.Normal(p)) }
+
+// Plane returns what a pane of so many pixels shows.
+func (r *Reading) Plane(p Pane, width, height int) slice.Plane {
+	c := r.cameras[p]
+	plane := slice.Plane{Centre: r.Scan.Centre().Add(c.pan), Width: width, Height: height}
+	plane.Right, plane.Down = c.axes.Screen(c.view)
+	fitRight, fitDown, margin := plane.Right, plane.Down, 1.04
+	if p == Solid { // the size must not change as it turns
+		fitRight, fitDown = slice.PatientAxes().Screen(slice.Coronal)
+		margin = 1.12
+	} else {
+		stops := r.Stops(p)
+		plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))
+	}
+	plane.Pixel = margin * max(r.Scan.Extent(fitRight)/float64(width), r.Scan.Extent(fitDown)/float64(height)) / c.zoom
+	return plane
+}
+
+// MoveTo puts the crosshair at a patient position. Each slice pane shows its nearest stop.
+func (r *Reading) MoveTo(patient volume.Vec) {
+	r.Crosshair = patient
+	r.wantedSlice.Store(int64(r.Scan.Stops(r.Scan.Normal()).Nearest(patient)))
+}
+
+// Scroll moves a slice pane on by so many stops.
+func (r *Reading) Scroll(p Pane, steps int) {
+	stops := r.Stops(p)
+	r.MoveTo(stops.Onto(r.Crosshair, stops.Nearest(r.Crosshair)+steps))
+}
+
+// Pan drags a pane's picture by a step in patient space.
+func (r *Reading) Pan(p Pane, step volume.Vec) { r.cameras[p].pan = r.cameras[p].pan.Sub(step) }
+
+// Zoom magnifies a pane's picture, and keeps a patient position where it is on the screen.
+func (r *Reading) Zoom(p Pane, factor float64, fixed volume.Vec) {
+	c, normal := &r.cameras[p], r.Normal(p)
+	zoom := min(max(c.zoom*factor, 0.2), 64)
+	offset := fixed.Sub(r.Scan.Centre().Add(c.pan))
+	offset = offset.Sub(normal.Scale(offset.Dot(normal)))
+	c.pan, c.zoom = c.pan.Add(offset.Scale(1-c.zoom/zoom)), zoom
+}
+
+// Orbit turns the 3D view as if its near side were dragged right and down, by so many radians.
+func (r *Reading) Orbit(right, down float64) {
+	c := &r.cameras[Solid]
+	across, upright := c.axes.Screen(c.view)
+	c.axes = c.axes.Turned(across, -down).Turned(upright, right)
+}
+
+// LookFrom turns the 3D view about the patient's long axis: 0 is the front, π/2 the patient's left.
+func (r *Reading) LookFrom(radians float64) {
+	r.cameras[Solid].axes = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, radians)
+}
+
+// Tilt turns the other two slice panes clockwise about this one's line of sight.
+func (r *Reading) Tilt(p Pane, radians float64) {
+	for _, other := range SlicePanes {
+		if other != p && !r.Flat() {
+			r.cameras[other].axes = r.cameras[other].axes.Turned(r.Normal(p), radians)
+		}
+	}
+}
+
+// Picture describes a slice pane's picture, with outlines so many pixels wide.
+func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
+	request := slice.Request{Scan: r.Scan, Plane: plane, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
+	if r.Slab.Mode != slice.Thin && !r.Flat() {
+		request.Slab = r.Slab
+	}
+	if s := r.Structures(); s != nil && !r.session.HideStructures {
+		request.Overlay = slice.Overlay{Atlas: s.Atlas, Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
+	}
+	return request
+}
+
+// Scene describes the 3D pane's picture. Its Grey is nil until the whole volume has arrived.
+func (r *Reading) Scene(plane slice.Plane) solid.Scene {
+	scene := solid.Scene{Plane: plane, Grey: r.grey, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
+	if r.IsCut {
+		stops := r.Stops(r.Cut)
+		scene.CutPoint, scene.CutNormal = stops.Onto(r.Scan.Centre(), stops.Nearest(r.Crosshair)), stops.Direction
+	}
+	if s := r.Structures(); s != nil && !r.session.HideStructures && len(s.Table().Layers) > 0 {
+		scene.Labels, scene.Table = s.labels, s.Table()
+		if !r.IsCut {
+			scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
+		}
+	}
+	return scene
+}
+
+// CutOpen cuts the 3D view along a slice pane's plane, and turns it if it would see that edge on.
+func (r *Reading) CutOpen(p Pane) {
+	r.Cut, r.IsCut = p, true
+	if math.Abs(r.Normal(p).Dot(r.Normal(Solid))) > 0.3 {
+		return
+	}
+	r.LookFrom(0)
+	switch p {
+	case Axial:
+		r.Orbit(0, math.Pi/4)
+	case Sagittal:
+		r.LookFrom(math.Pi / 3)
+	default:
+	}
+}
+
+// Point moves the crosshair to a position and marks the structure there. With alone, it also hides
+// all others.
+func (r *Reading) Point(patient volume.Vec, alone bool) {
+	if _, _, _, scanned := r.Scan.Voxel(patient); !scanned {
+		return
+	}
+	r.MoveTo(patient)
+	s := r.Structures()
+	if s == nil {
+		return
+	}
+	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {
+		s.Isolate(s.Current())
+		r.session.HideStructures = false
+	}
+}
