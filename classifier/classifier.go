@@ -41,8 +41,8 @@ func Modality(name string) string {
 // A type is named only above both probabilities. A wrong modality means wrong windows and a wrong
 // normalisation, so it must be the surer of the two.
 const (
-	modalityThreshold = 0.8
-	typeThreshold     = 0.4
+	modalityThreshold = 0.9
+	typeThreshold     = 0.5
 )
 
 // minPatientExtent is the longest side, in mm, below which a volume is microscopy.

@@ -12,6 +12,7 @@ const (
 	gradientBins = 7
 	ridgeBins    = 7
 	shellBins    = 5
+	coreBins     = 11 // of intensity, about the core's median
 	edgeBins     = 3
 )
 
@@ -20,7 +21,7 @@ var hounsfieldKnots = [...]float32{-1000, -920, -820, -650, -400, -200, -110, -7
 
 // FeatureCount is the length of what [Describe] returns.
 const FeatureCount = fineBins*gradientBins + coarseBins*(gradientBins+len(reaches)*ridgeBins+shellBins) +
-	len(hounsfieldKnots)*edgeBins + shapeFeatures
+	coreBins*(gradientBins+ridgeBins) + len(hounsfieldKnots)*edgeBins + shapeFeatures
 
 // Describe returns the network's input, or false if the field holds nothing.
 func Describe(f Field) (features []float32, ok bool) {
@@ -40,23 +41,50 @@ func Describe(f Field) (features []float32, ok bool) {
 		p := &probes[i]
 		intensity, slope := squash(p.value, 1)/0.85, p.around[0].steepness()
 		shells.add(intensity, body.shell(p.voxel))
-		// Flat background would swamp the rest, by an amount that only the field of view sets.
-		if p.value < foregroundShare/2 && slope < 0.02 {
+		if p.flatBackground() {
 			continue
 		}
 		near.add(intensity, gradientAxis(slope, 0.08))
 		far.add(intensity, gradientAxis(p.around[1].steepness(), 0.05))
-		nearRidges.add(intensity, ridgeAxis(p.around[0].ridge, 0.05))
-		farRidges.add(intensity, ridgeAxis(p.around[1].ridge, 0.12))
+		nearRidges.add(intensity, signedAxis(p.around[0].ridge, 0.05))
+		farRidges.add(intensity, signedAxis(p.around[1].ridge, 0.1))
 		if inHounsfieldUnits {
 			hounsfield.add(hounsfieldAxis(p.raw), squash(slope, 0.03))
 		}
 	}
 	features = make([]float32, 0, FeatureCount)
-	for _, h := range []histogram{near, far, nearRidges, farRidges, shells, hounsfield} {
+	coreSlopes, coreRidges := coreHistograms(probes, &body)
+	for _, h := range []histogram{near, far, nearRidges, farRidges, shells, coreSlopes, coreRidges, hounsfield} {
 		features = h.appendTo(features)
 	}
 	return body.appendTo(features), true
+}
+
+// coreHistograms magnify the middle of the body about its own median. There T1 and FLAIR differ only
+// in whether the cortex is a little darker or brighter than the white matter.
+func coreHistograms(probes []probe, body *shape) (slopes, ridges histogram) {
+	const innerShell, outerShell = 0.45, 0.6
+	slopes, ridges = newHistogram(coreBins, gradientBins), newHistogram(coreBins, ridgeBins)
+	var inner []float32
+	for i := range probes {
+		if p := &probes[i]; p.value > foregroundShare && body.shell(p.voxel) < innerShell {
+			inner = append(inner, p.value)
+		}
+	}
+	if len(inner) == 0 {
+		return slopes, ridges
+	}
+	slices.Sort(inner)
+	median := inner[len(inner)/2]
+	spread := inner[len(inner)*3/4] - inner[len(inner)/4] + 0.02*median
+	for i := range probes {
+		if p := &probes[i]; !p.flatBackground() && body.shell(p.voxel) < outerShell {
+			intensity := signedAxis(p.value-median, spread)
+			slopes.add(intensity, squash(p.around[0].steepness(), spread/6))
+			ridges.add(intensity, signedAxis(p.around[1].ridge, spread/2))
+		}
+	}
+	return slopes, ridges
 }
 
 // squash maps 0…∞ to 0…1, and half to ½.
@@ -67,12 +95,8 @@ func gradientAxis(slope, half float32) float32 {
 	return float32(math.Sqrt(float64(squash(slope, 3*half))))
 }
 
-func ridgeAxis(ridge, half float32) float32 {
-	if ridge < 0 {
-		return 0.5 - squash(-ridge, half)/2
-	}
-	return 0.5 + squash(ridge, half)/2
-}
+// signedAxis maps −∞…∞ to 0…1, and half to ¾.
+func signedAxis(x, half float32) float32 { return 0.5 + x/(max(x, -x)+half)/2 }
 
 func hounsfieldAxis(hu float32) float32 {
 	knots := hounsfieldKnots[:]

@@ -9,7 +9,7 @@ const (
 )
 
 // reaches are the distances, in mm, at which a voxel is compared with its neighbours.
-var reaches = [...]float64{2, 6}
+var reaches = [...]float64{2, 5}
 
 // probe is one voxel and its surroundings. All but raw are scaled by [levels].
 type probe struct {
@@ -17,6 +17,11 @@ type probe struct {
 	raw    float32
 	value  float32
 	around [len(reaches)]surroundings
+}
+
+// flatBackground voxels would swamp a histogram, by an amount that only the field of view sets.
+func (p *probe) flatBackground() bool {
+	return p.value < foregroundShare/2 && p.around[0].steepness() < 0.02
 }
 
 type surroundings struct {

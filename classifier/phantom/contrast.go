@@ -32,6 +32,8 @@ type contrast struct {
 	blur   float64 // mm
 	bend   float64 // mm; how far shapes are warped
 	cutOff float64 // lower values are shown as air
+	// shading is how much of the signal is lost at the middle of the view, far from the coils on the skin.
+	shading float64
 }
 
 // ct is in Hounsfield units, with or without contrast agent.
@@ -61,10 +63,10 @@ func ct(r random) contrast {
 
 // mr is weighted anywhere between T1 and T2, with the fat bright or suppressed.
 func mr(r random) contrast {
-	c := contrast{blur: r.between(0.5, 1.3), bend: 1.5}
-	t2, mottle := min(max(r.between(-0.5, 1.5), 0), 1), r.between(0.06, 0.2)
+	c := contrast{blur: r.between(0.5, 1.5), bend: 1.5, shading: max(r.between(-0.3, 0.8), 0)}
+	t2, mottle := min(max(r.between(-0.5, 1.5), 0), 1), r.between(0.06, 0.3)
 	for t, values := range [tissueCount][2]float64{
-		fat: {900, 700}, muscle: {300, 150}, bone: {60, 40}, marrow: {550, 300}, fluid: {130, 1000},
+		fat: {900, 700}, muscle: {300, 150}, bone: {60, 40}, marrow: {550, 300}, fluid: {130, r.between(900, 2000)},
 		grey: {370, 400}, white: {420, 300}, blood: {r.between(100, 900), r.between(50, 800)}, lung: {30, 30},
 		liver: {430, 230}, kidney: {330, 520}, bowel: {330, 450}, disc: {270, 450},
 	} {
@@ -80,12 +82,35 @@ func mr(r random) contrast {
 	return c
 }
 
+// brainMR takes the ranges of fluid, grey matter and fat against white matter. Half of its scans are stripped to the brain.
+func brainMR(ofFluid, ofGrey, ofFat [2]float64) func(random) contrast {
+	return func(r random) contrast {
+		c := contrast{blur: r.between(0.4, 1.1), bend: 1.5}
+		set := func(t tissue, share [2]float64, mottle float64) {
+			value := 500 * r.between(share[0], share[1])
+			c.looks[t] = look{value, value * mottle}
+		}
+		set(white, [2]float64{1, 1}, r.between(0.02, 0.06))
+		set(grey, ofGrey, r.between(0.04, 0.1))
+		set(fluid, ofFluid, 0.12)
+		set(blood, [2]float64{0.4, 1.1}, 0.1)
+		if r.chance(0.5) {
+			return c
+		}
+		set(fat, ofFat, 0.2)
+		set(marrow, [2]float64{ofFat[0] / 2, ofFat[1] / 2}, 0.3)
+		set(muscle, [2]float64{0.45, 0.8}, 0.2)
+		set(bone, [2]float64{0.05, 0.2}, 0.4)
+		return c
+	}
+}
+
 // angiogram shows flowing blood far brighter than the rest, which is sometimes cut away.
 func angiogram(r random) contrast {
-	c := contrast{blur: r.between(0.2, 0.7), bend: 1.5}
-	rest := r.between(80, 220)
+	c := contrast{blur: r.between(0.2, 1), bend: 1.5}
+	rest, mottle := r.between(70, 280), r.between(0.05, 0.2)
 	for t, share := range [tissueCount]float64{fat: r.between(0.8, 1.6), muscle: 0.9, bone: 0.25, marrow: 0.7, fluid: 0.65, grey: 0.95, white: 1} {
-		c.looks[t] = look{rest * share, rest * share * 0.07}
+		c.looks[t] = look{rest * share, rest * share * mottle}
 	}
 	c.looks[blood] = look{1000, 150}
 	if r.chance(0.3) {

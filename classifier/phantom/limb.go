@@ -33,3 +33,7 @@ func acrossLimb(r random) box {
 	half := r.within(volume.Vec{115, 85, 100}, volume.Vec{55, 15, 45})
 	return box{volume.Vec{max(half[0]-95, 0), 0, 0}, half}
 }
+
+func insideLimb(r random) box {
+	return box{r.within(volume.Vec{}, volume.Vec{30, 30, 60}), r.within(volume.Vec{45, 50, 65}, volume.Vec{18, 18, 25})}
+}

@@ -54,7 +54,8 @@ func render(r random, shapes []shape, view box, c contrast) *volume.Volume {
 		}
 		n := (at(2, k)*grid.Dims[1]+at(1, j))*grid.Dims[0] + at(0, i)
 		look := c.looks[tissues[n]]
-		return float32(look.value) + float32(look.mottle)*mottle[n]
+		depth := 2*float32(j)/float32(grid.Dims[1]) - 1
+		return (float32(look.value) + float32(look.mottle)*mottle[n]) * (1 - float32(c.shading)*(1-depth*depth))
 	})
 	blur(v, math.Hypot(c.blur/spacing, 0.4))
 	values := volume.Samples[float32](v.Data)

@@ -12,18 +12,37 @@ func anyView(r random) box {
 	return box{half: r.within(volume.Vec{1, 1, 1}, volume.Vec{0.4, 0.4, 0.4}).Scale(r.between(25, 130))}
 }
 
-// object is a machine part or a specimen: solids, cavities and branches of a few materials.
-func object(r random) *volume.Volume {
+// part stands free in the air.
+func part(r random) *volume.Volume {
 	view := anyView(r)
+	return render(r, solids(r, view), view, materials(r, view))
+}
+
+// specimen lies in a tube or a block of some medium.
+func specimen(r random) *volume.Volume {
+	view := anyView(r)
+	c, width := materials(r, view), r.between(0.7, 1.5)
+	c.looks[table] = look{r.between(15, 110), r.between(0, 6)}
+	return render(r, append([]shape{column(table, 0, 0, width*view.half[0], width*view.half[1])}, solids(r, view)...), view, c)
+}
+
+// maxMaterials is how many tissues, after air, stand for an object's materials.
+const maxMaterials = 3
+
+func materials(r random, view box) contrast {
 	size := min(view.half[0], view.half[1], view.half[2])
-	c := contrast{blur: size * r.between(0.003, 0.025), bend: size * max(r.between(-0.04, 0.04), 0)}
-	materials := 1 + r.IntN(3)
-	for t := range materials {
+	c := contrast{blur: size * r.between(0.003, 0.03), bend: size * max(r.between(-0.04, 0.04), 0)}
+	for t := range maxMaterials {
 		value := r.between(40, 255)
-		c.looks[t+1] = look{value, value * r.between(0, 0.08)}
+		c.looks[t+1] = look{value, value * max(r.between(-0.05, 0.15), 0)}
 	}
-	var shapes []shape
-	for n := range 3 + r.IntN(30) {
+	return c
+}
+
+// solids are blocks, shells and branches.
+func solids(r random, view box) (shapes []shape) {
+	size, materials := min(view.half[0], view.half[1], view.half[2]), 1+r.IntN(maxMaterials)
+	for n := range 2 + r.IntN(1+r.IntN(50)) {
 		material, reach := tissue(1+r.IntN(materials)), size*r.between(0.3, 0.9)/math.Sqrt(float64(n+1))
 		at := r.within(view.centre, view.half.Scale(0.5))
 		solid := ellipsoid(material, at, r.within(volume.Vec{1, 1, 1}, volume.Vec{0.7, 0.7, 0.7}).Scale(reach))
@@ -39,7 +58,7 @@ func object(r random) *volume.Volume {
 			shapes = append(shapes, wander(r, ball(material, at, size*r.between(0.04, 0.12)), 6, size/5)...)
 		}
 	}
-	return render(r, shapes, view, c)
+	return shapes
 }
 
 // potential is a simulated field: smooth, free of noise, and often clipped.

@@ -104,6 +104,10 @@ func insideTorso(r random) box {
 	return box{r.within(volume.Vec{0, -10, 30}, volume.Vec{70, 25, 140}), r.within(volume.Vec{80, 85, 85}, volume.Vec{25, 25, 40})}
 }
 
+func aroundCord(r random) box {
+	return box{r.within(volume.Vec{0, spineY + 22, -60}, volume.Vec{4, 6, 160}), r.within(volume.Vec{28, 35, 45}, volume.Vec{10, 12, 20})}
+}
+
 func aroundSpine(r random) box {
 	return box{r.within(volume.Vec{0, spineY + 15, -60}, volume.Vec{5, 12, 160}), r.within(volume.Vec{45, 65, 85}, volume.Vec{25, 35, 55})}
 }

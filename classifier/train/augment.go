@@ -102,6 +102,12 @@ func (a *augmenter) unitlessChange(dims [3]int) change {
 		}
 	}
 	sigma, bend := float32(math.Exp(a.between(-6, -2.7))), float32(a.between(-0.15, 0.25))
+	switch a.typ {
+	case "pet": // its noise is as smooth as its signal
+		sigma /= 8
+	case classifier.Other: // any contrast will do
+		bend = float32(a.between(-0.4, 1.5))
+	}
 	masked, gain, mean := a.chance(0.6), float32(1), float32(0)
 	if a.chance(0.06) { // normalised about its mean, at a scale that could pass for CT's
 		gain, mean = float32(a.between(100, 1000)), float32(a.between(0.3, 1))

@@ -15,9 +15,9 @@ const (
 	steps        = 1500
 	batchSize    = 48
 	learningRate = 3e-3
-	weightDecay  = 0.1
+	weightDecay  = 0.5
 	// inputNoise, in standard deviations of each feature, keeps the network from leaning on a few bins.
-	inputNoise = 0.7
+	inputNoise = 0.5
 )
 
 // fit trains a network by back-propagation of the cross-entropy, with AdamW. Each type is drawn equally often.

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	copiesOfScan    = 40
-	copiesOfPhantom = 8
-	phantomsOfKind  = 24
+	copiesOfScan    = 32
+	copiesOfPhantom = 5
+	phantomsOfKind  = 32
 	// A kind of phantom weighs as much as this many real scans of its type.
-	phantomWeight = 3.0
+	phantomWeight = 2.0
 )
 
 // sample is one training example.
@@ -48,7 +48,11 @@ func makeSamples(scans []scan) ([]sample, error) {
 	for i := range len(phantom.Kinds) * phantomsOfKind {
 		group.Go(func() error {
 			kind, seed := phantom.Kinds[i/phantomsOfKind], uint64(i)
-			parts[len(scans)+i] = alteredCopies(kind.Draw(seed), kind.Type, "", copiesOfPhantom, phantomWeight/phantomsOfKind, seed)
+			copies := copiesOfPhantom
+			if kind.Type == classifier.Other { // the rest class is by far the most varied
+				copies *= 2
+			}
+			parts[len(scans)+i] = alteredCopies(kind.Draw(seed), kind.Type, "", copies, phantomWeight/phantomsOfKind, seed)
 			return nil
 		})
 	}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"voxroom/classifier"
+	"voxroom/internal/corpus"
+)
+
+func TestGradientMatchesFiniteDifferences(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	network, gradient := classifier.NewNetwork(), classifier.NewNetwork()
+	batch, outputs := matrix(3, classifier.FeatureCount), []int{0, 5, 11}
+	for _, values := range [][]float32{network.Parameters, batch.Data} {
+		for i := range values {
+			values[i] = float32(0.2 * r.NormFloat64())
+		}
+	}
+	loss := func() (mean float64) {
+		for row, output := range outputs {
+			logits := network.Logits(batch.Data[row*batch.Stride:][:batch.Cols])
+			classifier.Softmax(logits)
+			mean -= math.Log(float64(logits[output])) / float64(len(outputs))
+		}
+		return mean
+	}
+	backPropagate(gradient, network, batch, outputs)
+	const step = 1e-3
+	// The gaps grow from the end, so that both layers' weights and biases are met.
+	for back := 1; back <= len(network.Parameters); back += 1 + back/30 {
+		i := len(network.Parameters) - back
+		network.Parameters[i] += step
+		above := loss()
+		network.Parameters[i] -= 2 * step
+		below := loss()
+		network.Parameters[i] += step
+		if want := (above - below) / (2 * step); math.Abs(want-float64(gradient.Parameters[i])) > 1e-3 {
+			t.Errorf("parameter %d: gradient %g, by differences %g", i, gradient.Parameters[i], want)
+		}
+	}
+}
+
+func TestFitLearnsARareTypeOnUnscaledFeatures(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	draw := func(output int) sample {
+		features := make([]float32, classifier.FeatureCount)
+		for i := range features {
+			features[i] = 40 + 10*r.Float32()
+			if i%2 == output {
+				features[i] += 3
+			}
+		}
+		return sample{features: features, output: output, weight: 1}
+	}
+	var samples []sample
+	for i := range 200 {
+		samples = append(samples, draw(min(i%20, 1)))
+	}
+	network := fit(samples)
+	for i := range 20 {
+		logits := network.Logits(draw(i % 2).features)
+		if got := slices.Index(logits, slices.Max(logits)); got != i%2 {
+			t.Errorf("a sample of output %d is given %d", i%2, got)
+		}
+	}
+}
+
+func TestManifestKeepsEachPatientOnOneSide(t *testing.T) {
+	scans, err := readManifest("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	uses := map[string]string{}
+	for _, s := range scans {
+		if !slices.Contains(classifier.Types, s.typ) || s.use != useTrain && s.use != useMeasure || s.patient == "" {
+			t.Errorf("%+v", s)
+		}
+		if earlier, ok := uses[s.patient]; ok && earlier != s.use {
+			t.Errorf("%s both trains and measures", s.patient)
+		}
+		uses[s.patient] = s.use
+	}
+	for _, s := range scans {
+		if _, err := os.Stat(corpus.Path(t, s.name)); err != nil {
+			t.Error(err)
+		}
+	}
+}
