@@ -1,11 +1,12 @@
-// Package ingest turns files into volumes, in two steps. [Index] reads what a file is and whose;
-// [Assemble] builds the volumes of the entries that share a key.
+// Package ingest turns files into volumes, in two steps. [Session.Index] reads what a file is and
+// whose; [Session.Assemble] builds the volumes of the entries that share a key.
 //
 // Both run parsers and C codecs on files from outside, so programs call them only through
 // internal/job/read, which gives them a process of their own.
 package ingest
 
 import (
+	"voxroom/ingest/hdf5"
 	"voxroom/ingest/input"
 	"voxroom/internal/volume"
 )
@@ -36,8 +37,8 @@ type Entry struct {
 	// Problem holds the file (Path, and Member inside an archive), and its Status and Reason,
 	// which are empty if it can be read.
 	Problem
-	Format  Format `json:"format,omitempty"`  // empty if the file is of none of ours
-	Dataset string `json:"dataset,omitempty"` // in an HDF5 file
+	Format  Format     `json:"format,omitempty"`  // empty if the file is of none of ours
+	Dataset input.Path `json:"dataset,omitempty"` // in an HDF5 file
 
 	// Key is the same for the entries of one series, and Study for those of one study. Both are
 	// opaque and never empty. A damaged DICOM file keeps its series' key if its header says enough;
@@ -52,15 +53,8 @@ type Options struct {
 	HDF5 HDF5Hints `json:"hdf5"`
 }
 
-// HDF5Hints supplies what HDF5 files leave out. A file's own attributes come first.
-type HDF5Hints struct {
-	// Dataset is the one data set to read, such as "/raw". Empty means every one that is a volume.
-	Dataset string `json:"dataset,omitempty" toml:"dataset"`
-	// Spacing is the size of a voxel along x, y and z, in mm. Empty means unknown.
-	Spacing []float64 `json:"spacing,omitempty" toml:"spacing_mm"`
-	// Axes names the stored axes, slowest first, from t, c, z, y and x. Empty means "…zyx".
-	Axes string `json:"axes,omitempty" toml:"axes"`
-}
+// HDF5Hints supplies what HDF5 files leave out.
+type HDF5Hints = hdf5.Hints
 
 // Group parts entries by key, in order of first appearance.
 func Group(entries []Entry) [][]Entry {

@@ -18,6 +18,9 @@ const (
 	expansionFloor = 1 << 30
 )
 
+// MaxUnpacked returns the most bytes that a file of the given size may unpack to.
+func MaxUnpacked(packed int64) int64 { return max(expansionFloor, MaxExpansion*packed) }
+
 // CheckSize refuses count volumes of the given size if they pass a limit. Call it before allocating.
 func CheckSize(dims [3]int, voxelBytes, count int) error {
 	if side := max(dims[0], dims[1], dims[2]); side > MaxSide {

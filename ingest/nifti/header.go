@@ -5,6 +5,7 @@ package nifti
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -114,23 +115,16 @@ type Header struct {
 	voxelBytes int // as stored
 }
 
-// Recognise reports whether a file's first bytes, after any gzip, are a NIfTI or Analyze header's.
-func Recognise(start []byte) bool {
-	if len(start) < 4 {
-		return false
-	}
-	little, big := binary.LittleEndian.Uint32(start), binary.BigEndian.Uint32(start)
-	return little == size1 || little == size2 || big == size1 || big == size2
-}
+// ErrNotNIfTI is the error for a file that does not start like a NIfTI or Analyze header.
+var ErrNotNIfTI = errors.New("not a NIfTI file")
 
 // ReadHeader reads the header, and no more, from a stream that [Unpack] returned.
 func ReadHeader(r io.Reader) (*Header, error) {
 	var start [4]byte
-	if _, err := io.ReadFull(r, start[:]); err != nil {
-		return nil, err
-	}
-	if !Recognise(start[:]) {
-		return nil, errors.New("not a NIfTI file")
+	_, err := io.ReadFull(r, start[:])
+	little, big := binary.LittleEndian.Uint32(start[:]), binary.BigEndian.Uint32(start[:])
+	if err != nil || little != size1 && little != size2 && big != size1 && big != size2 {
+		return nil, ErrNotNIfTI
 	}
 	h := &Header{bigEndian: start[0] == 0}
 	var order binary.ByteOrder = binary.LittleEndian
@@ -138,7 +132,6 @@ func ReadHeader(r io.Reader) (*Header, error) {
 		order = binary.BigEndian
 	}
 	r = io.MultiReader(bytes.NewReader(start[:]), r)
-	var err error
 	if order.Uint32(start[:]) == size2 {
 		err = binary.Read(r, order, &h.fields)
 	} else {
@@ -170,7 +163,7 @@ func (h *Header) interpret() error {
 	if f.Intent >= 3000 && f.Intent < 3100 {
 		return input.Skip("a CIFTI matrix, not a volume")
 	}
-	if err := errors.Join(h.readShape(), h.readType()); err != nil {
+	if err := cmp.Or(h.readShape(), h.readType()); err != nil {
 		return err
 	}
 	if err := input.CheckSize(h.each.Dims, h.voxelBytes, h.count); err != nil {

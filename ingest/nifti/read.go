@@ -13,13 +13,10 @@ import (
 	"voxroom/internal/volume"
 )
 
-// Packed reports whether a file's first bytes are gzip's.
-func Packed(start []byte) bool { return len(start) >= 3 && string(start[:3]) == "\x1f\x8b\x08" }
-
 // Unpack returns a file's content, through gzip if it is packed.
 func Unpack(file io.Reader) (io.Reader, error) {
 	r := bufio.NewReaderSize(file, 64<<10)
-	if start, _ := r.Peek(3); Packed(start) { // a read error comes back on the next read
+	if start, _ := r.Peek(3); string(start) == "\x1f\x8b\x08" { // a read error comes back on the next read
 		return gzip.NewReader(r)
 	}
 	return r, nil

@@ -5,10 +5,13 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"voxroom/internal/job/read"
 )
 
 // workers maps each kind of worker to its side of package child.
 var workers = map[string]func(context.Context) error{
+	read.Kind: read.Serve,
 	// kinds
 }
 

@@ -1,0 +1,128 @@
+package read
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"voxroom/ingest"
+	"voxroom/ingest/input"
+	"voxroom/ingest/nifti"
+	"voxroom/internal/job/child"
+	"voxroom/internal/volume"
+)
+
+// Kind names this package's worker.
+const Kind = "read"
+
+// request is one job: files to index, or else entries to assemble.
+type request struct {
+	Options ingest.Options
+	Dir     input.Path // for the volumes, and for unpacking
+
+	Files []input.File `json:",omitempty"`
+	// OneByOne reports each file's entries as progress, so that a crash can be traced to its file.
+	OneByOne bool
+	// Decode makes indexing read each file's pixels too.
+	Decode bool
+
+	Entries []ingest.Entry `json:",omitempty"`
+	NIfTI   bool
+}
+
+// indexed is what one file gave.
+type indexed struct {
+	Entries []ingest.Entry `json:",omitempty"`
+	Members []input.File   `json:",omitempty"`
+}
+
+// progress is a sign of life, or the next file's outcome.
+type progress struct {
+	File *indexed `json:",omitempty"`
+}
+
+type result struct {
+	Entries []ingest.Entry `json:",omitempty"`
+	Volumes []Stored       `json:",omitempty"`
+	Report  ingest.Report
+}
+
+// Serve is the worker's side.
+func Serve(ctx context.Context) error { return child.Serve(ctx, work) }
+
+func work(_ context.Context, r request, report func(progress)) (result, error) {
+	session := ingest.NewSession(r.Options, string(r.Dir))
+	defer session.Close()
+	var writing atomic.Bool
+	defer heartbeat(session, &writing, report)()
+
+	switch {
+	case r.Entries != nil:
+		return assemble(session, r, &writing)
+	case r.OneByOne:
+		for _, file := range r.Files {
+			entries, members := session.Index(file)
+			if r.Decode {
+				_, _ = session.Assemble(entries, func(*volume.Volume) error { return nil }) // only a crash matters
+			}
+			report(progress{File: &indexed{entries, members}})
+		}
+		return result{}, nil
+	default:
+		return result{Entries: indexAll(session, r.Files)}, nil
+	}
+}
+
+// heartbeat reports, until stopped, each second in which reading moved on or a volume was being written.
+func heartbeat(session *ingest.Session, writing *atomic.Bool, report func(progress)) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		ticker := time.NewTicker(time.Second)
+		defer ticker.Stop()
+		for seen := int64(0); ; {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				if steps := session.Steps(); steps != seen || writing.Load() {
+					seen = steps
+					report(progress{})
+				}
+			}
+		}
+	}()
+	return func() { stopped <- struct{}{} }
+}
+
+func indexAll(session *ingest.Session, files []input.File) (entries []ingest.Entry) {
+	for len(files) > 0 {
+		found := make([]indexed, len(files))
+		input.Each(len(files), func(i int) { found[i].Entries, found[i].Members = session.Index(files[i]) })
+		files = nil
+		for _, f := range found {
+			entries, files = append(entries, f.Entries...), append(files, f.Members...)
+		}
+	}
+	return entries
+}
+
+func assemble(session *ingest.Session, r request, writing *atomic.Bool) (done result, err error) {
+	done.Report, err = session.Assemble(r.Entries, func(v *volume.Volume) error {
+		writing.Store(true)
+		defer writing.Store(false)
+		name := fmt.Sprintf("volume-%d", len(done.Volumes))
+		done.Volumes = append(done.Volumes, Stored{Base: name, Header: v.Header})
+		base := filepath.Join(string(r.Dir), name)
+		switch {
+		case !r.NIfTI:
+			return volume.Write(base, v)
+		case v.Flat:
+			return nil
+		default:
+			return nifti.Write(base+NIfTISuffix, v)
+		}
+	})
+	return done, err
+}
