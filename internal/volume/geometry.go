@@ -23,8 +23,12 @@ type Geometry struct {
 // Scanners round positions, and PET tables jitter by a few hundredths of a gap.
 const regularTolerance = 0.05
 
-// maxRefinement bounds the slices of a derived grid, as a multiple of the stack's own.
-const maxRefinement = 4
+// A derived grid has at most maxRefinement slices for each of the stack's own. Holes may take it
+// beyond that, up to maxSlicesWithHoles.
+const (
+	maxRefinement      = 4
+	maxSlicesWithHoles = 2048
+)
 
 // Normal returns the unit normal of the slices, pointing from the first slice towards the last.
 func (g *Geometry) Normal() Vec {
@@ -90,7 +94,7 @@ func (g *Geometry) Regular() bool {
 }
 
 // Grid returns the volume's own grid if it is regular. Otherwise it returns an even one from the
-// first slice to the last, at about the median gap.
+// first slice to the last, at about the finest gap, so that no slice is lost.
 func (h *Header) Grid() Grid {
 	g := &h.Geometry
 	grid := Grid{Dims: h.Dims, Origin: g.Origins[0], Steps: [3]Vec{g.Column, g.Row}, Known: g.Known}
@@ -104,17 +108,43 @@ func (h *Header) Grid() Grid {
 		return grid
 	}
 	if !g.Regular() {
-		steps := math.Round(g.Depths()[last] / g.medianGap())
-		grid.Dims[2] = 1 + int(min(max(steps, 1), float64(maxRefinement*h.Dims[2])))
+		steps := math.Round(g.Depths()[last] / g.fineGap())
+		grid.Dims[2] = 1 + int(min(max(steps, 1), float64(max(maxRefinement*h.Dims[2], maxSlicesWithHoles))))
 	}
 	grid.Steps[2] = g.Origins[last].Sub(g.Origins[0]).Scale(1 / float64(grid.Dims[2]-1))
 	return grid
 }
 
-func (g *Geometry) medianGap() float64 {
-	gaps := g.Gaps()
+// scannedGaps returns, ascending, the gaps that are not holes or, if all are, a stand-in.
+func (g *Geometry) scannedGaps() (gaps []float64) {
+	all := g.Gaps()
+	for k, gap := range all {
+		if _, hole := slices.BinarySearch(g.Holes, k); !hole {
+			gaps = append(gaps, gap)
+		}
+	}
+	if gaps == nil {
+		return []float64{slices.Min(all) / 2}
+	}
 	slices.Sort(gaps)
+	return gaps
+}
+
+func (g *Geometry) medianGap() float64 {
+	gaps := g.scannedGaps()
 	return gaps[(len(gaps)-1)/2]
+}
+
+// fineGap returns the finest gap, as a mean over those that differ from it only by rounding.
+func (g *Geometry) fineGap() float64 {
+	gaps := g.scannedGaps()
+	mean := func(values []float64) (mean float64) {
+		for _, value := range values {
+			mean += value / float64(len(values))
+		}
+		return mean
+	}
+	return max(mean(gaps[:sort.SearchFloat64s(gaps, 1.25*gaps[0])]), mean(gaps)/maxRefinement)
 }
 
 // Stack finds the slices around a point. Build it once with [Geometry.Stack] and ask it often.
