@@ -66,8 +66,8 @@ type Shuffle struct {
 type Resampler interface {
 	// Size returns the number of outputs for an input of size in.
 	Size(in int) int
-	// Taps appends to dst the inputs of output o. They all lie in [0, in).
-	Taps(dst []Tap, o, in int) []Tap
+	// Reads appends to dst the inputs of output o. They all lie in [0, in).
+	Reads(dst []Tap, o, in int) []Tap
 	// Step returns the inputs passed for each output, as a fraction.
 	Step() (inputs, outputs int)
 }

@@ -1,0 +1,50 @@
+package cpu
+
+//go:generate go run ./generate -out kernels_amd64.s -stubs kernels_amd64.go -pkg cpu
+
+// isa is the kernels of one instruction set. Strides and offsets count floats. An optional slice
+// that is left out must be nil.
+type isa struct {
+	name  string
+	lanes int
+	// narrower takes the work that has fewer channels than this set has lanes.
+	narrower *isa
+
+	panels      []panel // widest first
+	winogradIn  winogradInKernel
+	winogradOut map[int]winogradOutKernel // by outputs along each side of a tile
+	blendSum    blendKernel
+	blendMax    blendKernel
+	pointwise   func(dst, src, scale, shift, slopes, residual []float32, pixels, channels int)
+	argmax      func(dst []uint8, scores []float32, width int)
+}
+
+// panel computes a fixed number of columns of a matrix product, in blocks of rows.
+type panel struct {
+	width  int
+	blocks []block // tallest first, down to one row
+}
+
+type block struct {
+	rows int
+	run  gemmKernel
+}
+
+type (
+	gemmKernel  func(c, a, b, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int)
+	blendKernel func(dst, src []float32, offsets []int32, weights []float32, taps, width int)
+
+	// winogradInKernel writes BᵀdB of the 6×6 pixels at src[origin + i·down + j·across] to
+	// dst[(6j + i)·dstStride]. Pixels without bit 6i + j in inside are zeros, and are not read.
+	winogradInKernel func(dst, src []float32, origin, down, across, dstStride, channels int, inside uint64)
+	// winogradOutKernel writes prelu(AᵀmA + bias + residual) to the pixels that are inside.
+	winogradOutKernel func(dst, src, bias, slopes, residual []float32, down, across, srcStride, residualDown, channels int, inside uint64)
+)
+
+// fitting returns the widest set whose vectors fit in n floats.
+func (s *isa) fitting(n int) *isa {
+	for s.lanes > n {
+		s = s.narrower
+	}
+	return s
+}

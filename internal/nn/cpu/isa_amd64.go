@@ -1,0 +1,37 @@
+package cpu
+
+import features "golang.org/x/sys/cpu"
+
+var avx2 = isa{
+	name: "AVX2", lanes: 8, narrower: &plain,
+	panels: []panel{
+		{16, []block{{6, gemm6x16AVX2}, {4, gemm4x16AVX2}, {1, gemm1x16AVX2}}},
+		{8, []block{{12, gemm12x8AVX2}, {4, gemm4x8AVX2}, {1, gemm1x8AVX2}}},
+	},
+	winogradIn:  winogradInAVX2,
+	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX2, 3: winogradOut3AVX2, 4: winogradOut4AVX2},
+	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, argmax: argmaxAVX2,
+}
+
+var avx512 = isa{
+	name: "AVX-512", lanes: 16, narrower: &avx2,
+	panels: []panel{
+		{64, []block{{6, gemm6x64AVX512}, {4, gemm4x64AVX512}, {1, gemm1x64AVX512}}},
+		{32, []block{{12, gemm12x32AVX512}, {4, gemm4x32AVX512}, {1, gemm1x32AVX512}}},
+		{16, []block{{12, gemm12x16AVX512}, {4, gemm4x16AVX512}, {1, gemm1x16AVX512}}},
+		avx2.panels[1],
+	},
+	winogradIn:  winogradInAVX512,
+	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX512, 3: winogradOut3AVX512, 4: winogradOut4AVX512},
+	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, argmax: argmaxAVX512,
+}
+
+func vectorSets() []*isa {
+	switch x86 := features.X86; {
+	case !x86.HasAVX2 || !x86.HasFMA:
+		return nil
+	case x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL:
+		return []*isa{&avx512, &avx2}
+	}
+	return []*isa{&avx2}
+}

@@ -1,0 +1,141 @@
+package nn
+
+import (
+	"fmt"
+	"image"
+	"slices"
+)
+
+// TileBudget is the memory, in bytes of float32, that a tile's live planes should fit in.
+const TileBudget = 384 << 20
+
+const (
+	maxMargin   = 4096 // how far an input may be extended before we give up on a network
+	minTileSide = 32   // below this, smaller tiles save little memory and repeat much work
+)
+
+// Plan is a network laid over one size of volume. It depends on neither the backend nor the number
+// of threads, so those cannot change the answer. Tensors keep the coordinates that they would have
+// in one run over the whole volume, and so strides fall on the same voxels in every tile.
+type Plan struct {
+	net   *Network
+	dims  [3]int   // of the volume: z, y, x
+	lead  [3]int   // reflected voxels before the volume's first
+	sizes [3][]int // of each tensor
+	// Tiles cut the plane of the volume into rectangles, each run through all slices in turn.
+	Tiles []image.Rectangle
+}
+
+// NewPlan plans for a volume of dims (z, y, x) within a budget of bytes. The volume is reflected at
+// its edges as far as unpadded layers need, and at its far ends up to a size that the network takes.
+func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
+	p := &Plan{net: net, dims: dims}
+	for axis := range dims {
+		if !p.extend(axis) {
+			return nil, fmt.Errorf("nn: no input size from %d up suits the network: its outputs, or tensors that it joins, differ in size", dims[axis])
+		}
+	}
+	across, down := 1, 1
+	for {
+		p.Tiles = cut(dims[X], dims[Y], across, down)
+		tile := p.Tiles[down/2*across+across/2] // has a halo on every side that any has
+		if max(tile.Dx(), tile.Dy()) <= minTileSide || p.peakBytes(tile) <= budget {
+			return p, nil
+		}
+		if tile.Dx() > tile.Dy() {
+			across++
+		} else {
+			down++
+		}
+	}
+}
+
+// Slices returns the number of every slice of the volume.
+func (p *Plan) Slices() []int {
+	all := make([]int, p.dims[Z])
+	for z := range all {
+		all[z] = z
+	}
+	return all
+}
+
+func (p *Plan) extend(axis int) bool {
+	for input := p.dims[axis]; input <= p.dims[axis]+maxMargin; input++ {
+		sizes, ok := p.net.Sizes(axis, input)
+		if !ok {
+			continue
+		}
+		output := sizes[p.net.Features]
+		if output >= p.dims[axis] && (p.net.Classes == Input || sizes[p.net.Classes] == output) {
+			p.sizes[axis], p.lead[axis] = sizes, (input-output)/2
+			return true
+		}
+	}
+	return false
+}
+
+func cut(width, height, across, down int) []image.Rectangle {
+	var tiles []image.Rectangle
+	for j := range down {
+		for i := range across {
+			tiles = append(tiles, image.Rect(i*width/across, j*height/down, (i+1)*width/across, (j+1)*height/down))
+		}
+	}
+	return tiles
+}
+
+// regions returns the part of each tensor's plane that a tile of the outputs needs.
+func (p *Plan) regions(tile image.Rectangle) []image.Rectangle {
+	regions := make([]image.Rectangle, len(p.net.Layers)+1)
+	for _, t := range p.net.Outputs() {
+		regions[t] = tile
+	}
+	for i, layer := range slices.Backward(p.net.Layers) {
+		out := regions[i+1]
+		for slot, t := range layer.Inputs {
+			var in image.Rectangle
+			in.Min.Y, in.Max.Y = extent(tapsOf(layer.Along(slot, Y), out.Min.Y, out.Max.Y, p.sizes[Y][t]))
+			in.Min.X, in.Max.X = extent(tapsOf(layer.Along(slot, X), out.Min.X, out.Max.X, p.sizes[X][t]))
+			regions[t] = regions[t].Union(in)
+		}
+	}
+	return regions
+}
+
+// tapsOf returns the taps of outputs [from, to).
+func tapsOf(r Resampler, from, to, in int) [][]Tap {
+	taps := make([][]Tap, to-from)
+	for o := range taps {
+		taps[o] = r.Reads(nil, from+o, in)
+	}
+	return taps
+}
+
+// extent returns the range that holds all taps. It is never empty, so no plane is.
+func extent(taps [][]Tap) (from, to int) {
+	for _, tap := range slices.Concat(taps...) {
+		if at := int(tap.At); to == 0 {
+			from, to = at, at+1
+		} else {
+			from, to = min(from, at), max(to, at+1)
+		}
+	}
+	return from, max(to, 1)
+}
+
+// peakBytes returns the most memory that is live at once while a tile runs.
+func (p *Plan) peakBytes(tile image.Rectangle) int {
+	regions := p.regions(tile)
+	bytes := func(t Tensor) int { return 4 * regions[t].Dx() * regions[t].Dy() * p.net.Channels(t) }
+	live, peak := 0, 0
+	for _, step := range p.schedule(p.Slices()) {
+		if !step.deliver {
+			live += bytes(step.tensor)
+		}
+		peak = max(peak, live)
+		for _, done := range step.frees {
+			live -= bytes(done.tensor)
+		}
+	}
+	return peak
+}
