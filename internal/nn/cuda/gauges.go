@@ -1,0 +1,62 @@
+package cuda
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// ErrPrecision means that half precision cannot do a job, though the card is well. The CPU can.
+var ErrPrecision = errors.New("cuda: half precision cannot do this job")
+
+// gauges are words on the card in which kernels record how large their half-precision results were.
+// Each prepared op has its own, unless there are more ops than gauges; copies and windows share the first.
+type gauges struct {
+	memory *buffer
+	issued int
+}
+
+const (
+	gaugeCount = 1024
+	gaugeBytes = 4 * gaugeCount
+)
+
+// Levels of a gauge that are errors; see Peak in kernels/plane.h.
+const (
+	levelSubnormal = 1
+	levelOverflow  = 3
+)
+
+func (g *gauges) shared() uint64 { return g.memory.at }
+
+func (g *gauges) next() uint64 {
+	g.issued = g.issued%(gaugeCount-1) + 1
+	return g.memory.at + 4*uint64(g.issued)
+}
+
+// waitAndCheck finishes all work, then reads and clears the gauges.
+func (g *gauges) waitAndCheck(s *staging) error {
+	r, err := s.reserve(gaugeBytes)
+	if err != nil {
+		return err
+	}
+	var seen [levelOverflow + 1]bool
+	err = s.receive(region{r.host, g.memory.at}, func(levels []byte) {
+		for i := range gaugeCount {
+			seen[min(binary.NativeEndian.Uint32(levels[4*i:]), levelOverflow)] = true
+		}
+	})
+	if err := errors.Join(err, s.wait()); err != nil {
+		return err
+	}
+	if err := s.sendTo(g.memory.at, make([]byte, gaugeBytes)); err != nil {
+		return err
+	}
+	switch {
+	case seen[levelOverflow]:
+		return fmt.Errorf("%w: a value in the network is beyond ±65504, or not a number", ErrPrecision)
+	case seen[levelSubnormal]:
+		return fmt.Errorf("%w: all values of a layer are below 6.1e-5", ErrPrecision)
+	}
+	return nil
+}

@@ -1,0 +1,10 @@
+// Every kernel. Each argument struct has a twin in the Go file that launches it.
+#ifdef __CUDACC__
+#include "ptx.h"
+#endif
+
+#include "conv.h"
+#include "copy.h"
+#include "encode.h"
+#include "pointwise.h"
+#include "window.h"
