@@ -63,11 +63,19 @@ func (m *Model) NetworkFiles() (fsys fs.FS, name string) {
 	if name, ok := strings.CutPrefix(m.Network, builtInPrefix); ok {
 		return builtInFiles, name + ".onnx"
 	}
-	file := m.Network
-	if !filepath.IsAbs(file) && m.source != nil {
-		file = filepath.Join(filepath.Dir(m.source.file), file)
-	}
+	file := m.NetworkPath()
 	return os.DirFS(filepath.Dir(file)), filepath.Base(file)
+}
+
+// NetworkPath returns the path of the ONNX file, or "" if it is built in.
+func (m *Model) NetworkPath() string {
+	switch {
+	case strings.HasPrefix(m.Network, builtInPrefix):
+		return ""
+	case filepath.IsAbs(m.Network) || m.source == nil:
+		return m.Network
+	}
+	return filepath.Join(filepath.Dir(m.source.file), m.Network)
 }
 
 // Hash identifies the model's content: its settings, its network and the weights beside that.

@@ -1,0 +1,224 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Settings is what voxroom.toml says, with defaults for the rest. Its paths are absolute.
+type Settings struct {
+	File string `toml:"-"` // empty if there is none
+
+	State         string  `toml:"state"`
+	Socket        string  `toml:"socket"` // empty means the default
+	Models        string  `toml:"models"` // empty means only the built-in ones
+	SettleSeconds float64 `toml:"settle_seconds"`
+	Backend       string  `toml:"backend"`   // "auto" or "cpu"
+	Threads       int     `toml:"threads"`   // of an analysis; 0 means all cores
+	MemoryGB      float64 `toml:"memory_gb"` // for all jobs together; 0 means half of the machine's
+	Drops         []Drop  `toml:"drop"`
+	Access        Access  `toml:"access"`
+	Keep          Keep    `toml:"keep"`
+}
+
+// Drop is a watched folder.
+type Drop struct {
+	Path string `toml:"path"`
+	// RemoveAfterHours, unless 0, is how long after a series' last file its files are removed.
+	RemoveAfterHours float64   `toml:"remove_after_hours"`
+	HDF5             HDF5Hints `toml:"hdf5"`
+}
+
+// HDF5Hints supplies what a drop folder's HDF5 files leave out.
+type HDF5Hints struct {
+	Dataset string    `toml:"dataset"`
+	Spacing []float64 `toml:"spacing_mm"` // along x, y and z
+	Axes    string    `toml:"axes"`       // slowest first
+}
+
+// Access names the Unix groups that may use the daemon. Empty means the default, if it exists.
+type Access struct {
+	Readers string `toml:"readers"`
+	Admins  string `toml:"admins"`
+}
+
+// Keep says what the store may forget. 0 means no limit.
+type Keep struct {
+	MaxDays    float64  `toml:"max_days"`
+	MaxGB      float64  `toml:"max_gb"`
+	ReserveGB  *float64 `toml:"reserve_gb"` // nil means the default, which depends on the disk
+	RecentDays float64  `toml:"recent_days"`
+}
+
+// maxNumber keeps any setting within what a time.Duration or a count of bytes can hold.
+const maxNumber = 100_000
+
+// Settle returns the quiet period.
+func (s *Settings) Settle() time.Duration {
+	return time.Duration(s.SettleSeconds * float64(time.Second))
+}
+
+// DropPaths returns the watched folders.
+func (s *Settings) DropPaths() (paths []string) {
+	for _, drop := range s.Drops {
+		paths = append(paths, drop.Path)
+	}
+	return paths
+}
+
+// Overrides are settings from the command line. Empty ones leave the file's.
+type Overrides struct {
+	Drops         []string
+	State, Socket string
+	Settle        *time.Duration
+}
+
+// LoadSettings reads a settings file or, if file is empty, the user's or system's if there is one.
+func LoadSettings(file string, overrides Overrides) (*Settings, error) {
+	s := &Settings{SettleSeconds: 5, Backend: "auto", Keep: Keep{RecentDays: 30}}
+	configDir, state, drop := defaultPlaces()
+	if file == "" && configDir != "" {
+		if _, err := os.Stat(filepath.Join(configDir, "voxroom.toml")); !errors.Is(err, fs.ErrNotExist) {
+			file = filepath.Join(configDir, "voxroom.toml")
+		}
+	}
+	if file != "" {
+		if err := s.read(file); err != nil {
+			return nil, err
+		}
+		configDir = filepath.Dir(s.File)
+	}
+	if models := filepath.Join(configDir, "models.d"); s.Models == "" && configDir != "" {
+		if _, err := os.Stat(models); !errors.Is(err, fs.ErrNotExist) {
+			s.Models = models
+		}
+	}
+	if err := s.override(overrides); err != nil {
+		return nil, err
+	}
+	if s.State = cmp.Or(s.State, state); len(s.Drops) == 0 {
+		s.Drops = []Drop{{Path: drop}}
+	}
+	if s.State == "" || s.Drops[0].Path == "" {
+		return nil, errors.New("there is no home folder to default to; give --state and --drop")
+	}
+	return s, s.checkOverlap()
+}
+
+func defaultPlaces() (config, state, drop string) {
+	if os.Geteuid() == 0 {
+		return "/etc/voxroom", "/var/lib/voxroom", "/var/spool/voxroom/drop"
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", "", ""
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "voxroom"),
+		filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "voxroom"),
+		filepath.Join(home, "voxroom-drop")
+}
+
+func (s *Settings) read(file string) (err error) {
+	if s.File, err = filepath.Abs(file); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("settings: %w", err)
+	}
+	d, err := decodeDocument(file, data, s)
+	if err != nil {
+		return err
+	}
+	place := func(key string, path *string) {
+		d.require(!strings.HasPrefix(*path, "~"), key, "~ is not expanded; write the whole path")
+		if filepath.IsAbs(*path) {
+			*path = filepath.Clean(*path)
+		} else if *path != "" {
+			*path = filepath.Join(filepath.Dir(s.File), *path)
+		}
+	}
+	amount := func(key string, value float64) {
+		d.require(value >= 0 && value <= maxNumber, key, "%v is out of range; write a number from 0 to %d", value, maxNumber)
+	}
+	place("state", &s.State)
+	place("socket", &s.Socket)
+	place("models", &s.Models)
+	amount("settle_seconds", s.SettleSeconds)
+	amount("threads", float64(s.Threads))
+	amount("memory_gb", s.MemoryGB)
+	amount("keep.max_days", s.Keep.MaxDays)
+	amount("keep.max_gb", s.Keep.MaxGB)
+	amount("keep.recent_days", s.Keep.RecentDays)
+	if s.Keep.ReserveGB != nil {
+		amount("keep.reserve_gb", *s.Keep.ReserveGB)
+	}
+	d.require(s.Backend == "auto" || s.Backend == "cpu", "backend", `write "auto" to use a GPU where there is one, or "cpu"`)
+	for i := range s.Drops {
+		drop, key := &s.Drops[i], fmt.Sprintf("drop.%d.", i+1)
+		d.require(drop.Path != "", key+"path", `missing; write path = "/the/folder"`)
+		place(key+"path", &drop.Path)
+		amount(key+"remove_after_hours", drop.RemoveAfterHours)
+		drop.HDF5.check(d, key+"hdf5.")
+	}
+	return d.err()
+}
+
+var axisLetters = regexp.MustCompile(`^[tczyx]*$`)
+
+func (h *HDF5Hints) check(d *document, key string) {
+	positive := !slices.ContainsFunc(h.Spacing, func(mm float64) bool { return !(mm > 0 && finite(mm)) })
+	d.require(h.Spacing == nil || len(h.Spacing) == 3 && positive, key+"spacing_mm", "write a voxel's size along x, y and z, such as [0.5, 0.5, 2]")
+	h.Axes = strings.ToLower(h.Axes)
+	complete := strings.Contains(h.Axes, "x") && strings.Contains(h.Axes, "y") && strings.Contains(h.Axes, "z")
+	d.require(h.Axes == "" || axisLetters.MatchString(h.Axes) && complete && distinct(strings.Split(h.Axes, "")), key+"axes",
+		`name the stored axes, slowest first: each of z, y and x, and t and c if the files have them, such as "tzyx"`)
+}
+
+func (s *Settings) override(o Overrides) error {
+	var errs []error
+	absolute := func(path string) string {
+		if path == "" {
+			return ""
+		}
+		path, err := filepath.Abs(path)
+		errs = append(errs, err)
+		return path
+	}
+	s.State, s.Socket = cmp.Or(absolute(o.State), s.State), cmp.Or(absolute(o.Socket), s.Socket)
+	if o.Settle != nil {
+		s.SettleSeconds = o.Settle.Seconds()
+	}
+	if len(o.Drops) > 0 {
+		listed := s.Drops
+		s.Drops = nil
+		for _, path := range o.Drops {
+			drop := Drop{Path: absolute(path)}
+			if i := slices.IndexFunc(listed, func(d Drop) bool { return d.Path == drop.Path }); i >= 0 {
+				drop = listed[i]
+			}
+			s.Drops = append(s.Drops, drop)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkOverlap refuses drop folders that would report the same file twice.
+func (s *Settings) checkOverlap() error {
+	for i, a := range s.Drops {
+		for j, b := range s.Drops {
+			if inside, err := filepath.Rel(a.Path, b.Path); i != j && err == nil && filepath.IsLocal(inside) {
+				return fmt.Errorf("the drop folder %s is part of %s; name only one of them", b.Path, a.Path)
+			}
+		}
+	}
+	return nil
+}
