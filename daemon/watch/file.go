@@ -19,6 +19,9 @@ type ID struct{ Folder, Name int64 }
 // Stamp changes whenever a file is written, replaced or given other permissions.
 type Stamp int64
 
+// Unexamined is the stamp of a file or folder that could not be looked at.
+const Unexamined Stamp = 1
+
 // File is something found in a drop folder.
 type File struct {
 	Drop  string // the drop folder
@@ -32,10 +35,10 @@ type File struct {
 // ID returns the ID of the file's path.
 func (f File) ID() ID { return idOf(f.Path) }
 
-// Unchanged reports whether the file is still as it was found.
+// Unchanged reports whether it is a regular file, and still as it was found.
 func (f File) Unchanged() bool {
 	info, err := os.Lstat(f.Path)
-	return err == nil && stampOf(info) == f.Stamp
+	return err == nil && info.Mode().IsRegular() && stampOf(info) == f.Stamp
 }
 
 func idOf(path string) ID { return ID{hash(filepath.Dir(path)), hash(filepath.Base(path))} }

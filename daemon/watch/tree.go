@@ -43,7 +43,7 @@ func (w *Watcher) look(path string) {
 		delete(w.moving, path)
 	case err != nil:
 		delete(w.moving, path)
-		w.report(File{Path: path, Stamp: 1, Obstacle: "it cannot be examined: " + cause(err).Error()})
+		w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + cause(err).Error()})
 	case info.IsDir():
 		delete(w.moving, path)
 		if parent := w.folders[filepath.Dir(path)]; parent != nil {
@@ -111,7 +111,7 @@ func (w *Watcher) list(path string, thorough bool) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		w.loseFolder(path)
 	case err != nil:
-		w.report(File{Path: path, Stamp: 1, Obstacle: "the folder cannot be listed: " + cause(err).Error()})
+		w.report(File{Path: path, Stamp: Unexamined, Obstacle: "the folder cannot be listed: " + cause(err).Error()})
 	default:
 		w.loseFile(idOf(path))
 	}

@@ -65,7 +65,7 @@ type Watcher struct {
 	trouble       Trouble
 
 	doubting sync.Mutex
-	doubted  []string
+	doubted  map[string]bool
 }
 
 // Doubt has a file that turned out not to be as reported examined again, and reported if it is
@@ -73,7 +73,10 @@ type Watcher struct {
 func (w *Watcher) Doubt(path string) {
 	w.doubting.Lock()
 	defer w.doubting.Unlock()
-	w.doubted = append(w.doubted, path)
+	if w.doubted == nil {
+		w.doubted = map[string]bool{}
+	}
+	w.doubted[path] = true
 }
 
 // examineDoubted waits for the drop folder to be readable, as until then every file seems gone.
@@ -85,7 +88,7 @@ func (w *Watcher) examineDoubted() {
 	doubted := w.doubted
 	w.doubted = nil
 	w.doubting.Unlock()
-	for _, path := range doubted {
+	for path := range doubted {
 		id := idOf(path)
 		if _, known := w.Known[id.Folder][id.Name]; known && w.folders[filepath.Dir(path)] != nil {
 			w.Known[id.Folder][id.Name] = 0

@@ -62,7 +62,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 
 // Prioritise moves a series and its study to the front of the queue.
 func (c *Client) Prioritise(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, seriesPath(id)+"/prioritise", nil, nil)
+	return c.call(ctx, http.MethodPost, seriesPath(id)+"/prioritise", nil)
 }
 
 // Header returns a volume's header.
@@ -93,7 +93,7 @@ func (c *Client) ReadClasses(ctx context.Context, id string, dst []byte) error {
 // Events calls handle with a snapshot of the worklist and then with each change. It returns only
 // when the context or the connection ends, always with an error.
 func (c *Client) Events(ctx context.Context, handle func(Event)) error {
-	response, err := c.send(ctx, http.MethodGet, "/events", nil, nil)
+	response, err := c.send(ctx, http.MethodGet, "/events", nil)
 	if err != nil {
 		return err
 	}
@@ -125,19 +125,13 @@ func (r VolumeRef) path() string {
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	var value T
-	err := c.call(ctx, http.MethodGet, path, nil, &value)
+	err := c.call(ctx, http.MethodGet, path, &value)
 	return value, err
 }
 
-// call sends a request and decodes the answer into result. Both request and result may be nil.
-func (c *Client) call(ctx context.Context, method, path string, request, result any) error {
-	var body bytes.Buffer
-	if request != nil {
-		if err := json.NewEncoder(&body).Encode(request); err != nil {
-			return err
-		}
-	}
-	response, err := c.send(ctx, method, path, nil, body.Bytes())
+// call sends a request and decodes the answer into result, unless that is nil.
+func (c *Client) call(ctx context.Context, method, path string, result any) error {
+	response, err := c.send(ctx, method, path, nil)
 	if err != nil {
 		return err
 	}
@@ -153,7 +147,7 @@ func (c *Client) readRange(ctx context.Context, path string, offset int64, dst [
 		return nil
 	}
 	header := http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(dst))-1)}}
-	response, err := c.send(ctx, http.MethodGet, path, header, nil)
+	response, err := c.send(ctx, http.MethodGet, path, header)
 	if err != nil {
 		return err
 	}
@@ -165,8 +159,8 @@ func (c *Client) readRange(ctx context.Context, path string, offset int64, dst [
 	return err
 }
 
-func (c *Client) send(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://voxroom/v1"+path, bytes.NewReader(body))
+func (c *Client) send(ctx context.Context, method, path string, header http.Header) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://voxroom/v1"+path, http.NoBody)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,9 @@ const (
 	Evicted   State = "evicted"
 )
 
+// States lists the states in the order in which a series passes them.
+var States = []State{Receiving, Queued, Analysing, Ready, Failed, Skipped, Evicted}
+
 // Series is one row of the worklist.
 type Series struct {
 	ID       string   `json:"id"` // opaque

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"os"
+	"time"
+
+	"voxroom/internal/api"
+)
+
+// Actor is whoever does something that the audit trail records.
+type Actor struct {
+	UID  int
+	Name string
+}
+
+// Daemon is the actor of what happens by itself.
+var Daemon = Actor{os.Geteuid(), "voxroom"}
+
+func (t *transaction) audit(by Actor, action, series, detail string) {
+	t.exec(`INSERT INTO audit (time, uid, user, action, series, detail) VALUES (?, ?, ?, ?, ?, ?)`, t.now, by.UID, by.Name, action, series, detail)
+}
+
+// RecordView notes that someone has read a series' images.
+func (s *Store) RecordView(by Actor, series string) error {
+	return s.update(func(t *transaction) {
+		t.audit(by, "view", series, "")
+		t.exec(`UPDATE series SET used = ? WHERE id = ?`, t.now, series)
+	})
+}
+
+// RecordModels notes the digest of the models in use, if it is not the last one noted.
+func (s *Store) RecordModels(digest string) error {
+	return s.update(func(t *transaction) {
+		if scalar[string](t, `SELECT detail FROM audit WHERE series = '' AND action = 'models' ORDER BY id DESC LIMIT 1`) != digest {
+			t.audit(Daemon, "models", "", digest)
+		}
+	})
+}
+
+// Audit returns the trail from a time on, oldest first: all of it, or else that of one series.
+func (s *Store) Audit(since time.Time, series string) ([]api.AuditRecord, error) {
+	records := []api.AuditRecord{}
+	var r api.AuditRecord
+	var at int64
+	err := each(s.db, []any{&at, &r.UID, &r.User, &r.Action, &r.Series, &r.Detail}, func() {
+		r.Time = time.UnixMilli(at).UTC()
+		records = append(records, r)
+	}, `SELECT time, uid, user, action, series, detail FROM audit WHERE time >= ? AND ?2 IN ('', series) ORDER BY id`, since.UnixMilli(), series)
+	return records, err
+}

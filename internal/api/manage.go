@@ -1,0 +1,51 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Retry has a series' files read again, and the series analysed if that has not succeeded.
+func (c *Client) Retry(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodPost, seriesPath(id)+"/retry", nil)
+}
+
+// Pin protects a series from eviction, or stops doing so, which only admins may.
+func (c *Client) Pin(ctx context.Context, id string, pinned bool) error {
+	method := http.MethodDelete
+	if pinned {
+		method = http.MethodPut
+	}
+	return c.call(ctx, method, seriesPath(id)+"/pin", nil)
+}
+
+// Patient returns the rows that Erase would remove. It is for admins.
+func (c *Client) Patient(ctx context.Context, id string) ([]Series, error) {
+	return get[[]Series](ctx, c, seriesPath(id)+"/patient")
+}
+
+// Erase removes the patient whom a series belongs to, and returns the IDs of their rows. It is for admins.
+func (c *Client) Erase(ctx context.Context, id string) (erased []string, err error) {
+	err = c.call(ctx, http.MethodDelete, seriesPath(id)+"/patient", &erased)
+	return erased, err
+}
+
+// Audit returns the audit trail from a time on: all of it, or else that of one series. It is for admins.
+func (c *Client) Audit(ctx context.Context, since time.Time, series string) ([]AuditRecord, error) {
+	query := url.Values{"since": {since.Format(time.RFC3339)}, "series": {series}}
+	return get[[]AuditRecord](ctx, c, "/audit?"+query.Encode())
+}
+
+// Backup writes a tar archive of the store. It is for admins.
+func (c *Client) Backup(ctx context.Context, w io.Writer) error {
+	response, err := c.send(ctx, http.MethodGet, "/backup", nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(w, response.Body)
+	return err
+}
