@@ -35,6 +35,14 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(
 		newConvert(),
+		newServe(),
+		newList(),
+		newStatus(),
+		newRetry(),
+		newPin(),
+		newErase(),
+		newAudit(),
+		newBackup(),
 		newWorker(),
 	// commands
 	)

@@ -1,0 +1,143 @@
+// Package daemon joins the store, the scheduler and the socket into "voxroom serve".
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"voxroom/config"
+	"voxroom/daemon/health"
+	"voxroom/daemon/schedule"
+	"voxroom/daemon/server"
+	"voxroom/daemon/store"
+	"voxroom/internal/api"
+)
+
+// stopTime bounds the wait for jobs to end. One may be stuck on a dead share, and the store is
+// safe to leave at any moment.
+const stopTime = 3 * time.Second
+
+type daemon struct {
+	started time.Time
+	store   *store.Store
+	board   health.Board
+	current atomic.Pointer[shift]
+}
+
+// shift is the scheduler's run under one set of settings.
+type shift struct {
+	settings  *config.Settings
+	scheduler *schedule.Scheduler
+	stop      context.CancelFunc
+	stopped   chan struct{}
+}
+
+// Run serves until the context ends. It calls load for the settings at the start and on SIGHUP.
+func Run(ctx context.Context, load func() (*config.Settings, error)) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	settings, err := load()
+	if err != nil {
+		return err
+	}
+	groups, err := server.LookUpGroups(settings.Access)
+	if err != nil {
+		return err
+	}
+	d := &daemon{started: time.Now()}
+	if d.store, err = store.Open(settings.State); err != nil {
+		return err
+	}
+	socket := cmp.Or(settings.Socket, api.OwnSocket())
+	listener, err := server.Listen(socket, groups)
+	if err != nil {
+		return errors.Join(err, d.store.Close())
+	}
+	d.begin(ctx, settings)
+	served := make(chan error, 1)
+	go func() {
+		settle := func() time.Duration { return d.current.Load().settings.Settle() }
+		served <- (&server.Server{Store: d.store, Status: d.status, Settle: settle}).Serve(ctx, listener)
+	}()
+	go feedWatchdog(ctx, d.store.Ping)
+	slog.Info("serving", "socket", socket, "state", settings.State, "drop", settings.DropPaths())
+	notify("READY=1")
+
+	for {
+		select {
+		case <-hangups:
+			d.reload(ctx, load)
+		case err := <-served:
+			notify("STOPPING=1")
+			if d.end() {
+				err = errors.Join(err, d.store.Close())
+			}
+			slog.Info("stopped")
+			return err
+		}
+	}
+}
+
+func (d *daemon) begin(ctx context.Context, settings *config.Settings) {
+	s := &shift{settings: settings, scheduler: schedule.New(settings, d.store, &d.board), stopped: make(chan struct{})}
+	ctx, s.stop = context.WithCancel(ctx)
+	d.current.Store(s)
+	go func() {
+		defer close(s.stopped)
+		s.scheduler.Run(ctx)
+	}()
+}
+
+// end stops the scheduler, and reports whether it did so in time.
+func (d *daemon) end() bool {
+	s := d.current.Load()
+	s.stop()
+	select {
+	case <-s.stopped:
+		return true
+	case <-time.After(stopTime):
+		return false
+	}
+}
+
+// reload starts the scheduler again with new settings. Viewers stay connected.
+func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, error)) {
+	old := d.current.Load().settings
+	settings, err := load()
+	if err == nil && (settings.State != old.State || settings.Socket != old.Socket || settings.Access != old.Access) {
+		err = errors.New("state, socket and [access] change only on a restart")
+	}
+	d.board.Track("", api.Problem{Code: "settings", Text: "the new settings were not applied", Remedy: "mend the file and reload, or restart"}, err)
+	if err == nil {
+		d.end()
+		d.begin(ctx, settings)
+		slog.Info("reloaded", "drop", settings.DropPaths())
+	}
+}
+
+func (d *daemon) status() api.Status {
+	status := api.Status{Started: d.started.UTC(), Series: map[api.State]int{}, Problems: d.board.Problems()}
+	d.current.Load().scheduler.Describe(&status)
+	for _, state := range api.States {
+		status.Series[state] = 0
+	}
+	for _, row := range d.store.Worklist.Rows() {
+		if status.Series[row.State]++; row.State == api.Analysing {
+			status.Analysing, status.Progress = row.ID, row.Progress
+		}
+	}
+	// The scheduler raises a problem if the store cannot be measured.
+	if space, err := d.store.Space(); err == nil {
+		status.Disk = api.Disk{Used: space.Used, Free: space.Free}
+	}
+	return status
+}
