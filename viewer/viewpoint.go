@@ -165,7 +165,7 @@ func (r *Reading) Plane(p Pane, width, height int) slice.Plane {
 	fitRight, fitDown, margin := plane.Right, plane.Down, 1.04
 	if p == Solid { // the size must not change as it turns
 		fitRight, fitDown = slice.PatientAxes().Screen(slice.Coronal)
-		margin = 1.12
+		margin = 1.22
 	} else {
 		stops := r.Stops(p)
 		plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))

@@ -34,13 +34,9 @@ func (l Look) harmonic(variance, distance, gradient float64) Colour {
 	return hsv(hues[l.hue]+hueRange*(gradient-0.5), muting/(1+variance), 1/(1+distance))
 }
 
-// harmonicOpacity is equation 4's 1 − σ²/max σ², stretched over the structures that are shown so
-// that the most compact is solid and the widest keeps minOpacity.
-func harmonicOpacity(variance, least, most float64) float32 {
-	if most <= least {
-		return 1
-	}
-	return float32(minOpacity + (1-minOpacity)*(most-variance)/(most-least))
+// harmonicOpacity is the paper's equation 4, (1 − σ²/max σ²)(1 + F), with a floor under its first factor.
+func harmonicOpacity(variance, widest, gradient float64) float64 {
+	return (1 - (1-minOpacity)*variance/widest) * (1 + gradient)
 }
 
 func hsv(degrees, saturation, value float64) (c Colour) {

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"math"
+	"slices"
 
 	"voxroom/internal/analysis"
 )
@@ -29,23 +30,34 @@ type structure struct {
 
 // table lays structures over each other, the last on top.
 func (a *Atlas) table(structures []structure) *Table {
-	least, most := math.Inf(1), 0.0
+	widest := math.SmallestNonzeroFloat64
 	for _, s := range structures {
-		if variance, _ := a.census.shape(s.codes); len(s.codes) > 0 {
-			least, most = min(least, variance), max(most, variance)
-		}
+		variance, _ := a.census.shape(s.codes)
+		widest = max(widest, variance)
 	}
 	t, gradients := &Table{}, a.census.gradientFactors()
-	for _, s := range structures {
+	opacities := make([]float64, len(structures))
+	for n, s := range structures {
 		variance, distance := a.census.shape(s.codes)
-		layer := Layer{Colour: a.colour(s), Opacity: s.look.Opacity}
-		if layer.Opacity == 0 {
-			layer.Opacity = harmonicOpacity(variance, least, most)
-		}
-		t.Layers = append(t.Layers, layer)
+		t.Layers = append(t.Layers, Layer{Colour: a.colour(s), Opacity: s.look.Opacity})
+		gradient, voxels := 0.0, 0
 		for _, code := range s.codes {
 			t.LayerOf[code] = uint16(len(t.Layers))
 			t.Shades[code] = s.look.harmonic(variance, distance, gradients[code])
+			gradient, voxels = gradient+gradients[code]*float64(a.Counts[code]), voxels+a.Counts[code]
+		}
+		if voxels > 0 {
+			opacities[n] = harmonicOpacity(variance, widest, gradient/float64(voxels))
+		}
+	}
+	// Opacities are relative: the most opaque structure, and any near it, is solid.
+	const nearlySolid = 0.75
+	for n, opacity := range opacities {
+		if t.Layers[n].Opacity == 0 {
+			t.Layers[n].Opacity = 1
+			if share := opacity / slices.Max(opacities); share < nearlySolid {
+				t.Layers[n].Opacity = float32(max(share, minOpacity))
+			}
 		}
 	}
 	return t

@@ -1,5 +1,10 @@
 package explore
 
+import (
+	"cmp"
+	"slices"
+)
+
 // nodeState is what the user has made of a node. The nodes that are not split, but whose
 // ancestors all are, are the tips: they share out the body, and each is shown or hidden whole.
 type nodeState struct {
@@ -124,7 +129,7 @@ func (s *Selection) Widen() {
 	}
 	s.edit(func() {
 		parent := s.Atlas.Nodes[s.current].Parent
-		s.nodes[parent].look = s.nodes[s.current].look
+		s.isolate(s.current)
 		s.join(parent)
 		s.isolate(parent)
 	})
@@ -180,9 +185,15 @@ func (s *Selection) split(id NodeID) {
 	s.nodes[id].split = true
 }
 
+// join gives a node the look of its largest tip, preferring those that are shown.
 func (s *Selection) join(id NodeID) {
-	s.nodes[id].shown = s.Visibility(id) != Hidden
-	s.nodes[id].split = false
+	weight := func(tip NodeID) int {
+		if s.nodes[tip].shown {
+			return s.Atlas.Nodes[Root].Voxels + s.Atlas.Nodes[tip].Voxels
+		}
+		return s.Atlas.Nodes[tip].Voxels
+	}
+	s.nodes[id] = s.nodes[slices.MaxFunc(s.tips(id), func(a, b NodeID) int { return cmp.Compare(weight(a), weight(b)) })]
 	if s.Atlas.Holds(id, s.current) {
 		s.current = id
 	}

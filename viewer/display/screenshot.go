@@ -30,7 +30,7 @@ func Screenshot(ctx context.Context, o Options) (*image.RGBA, error) {
 	if err != nil {
 		return nil, err
 	}
-	ui.Patient = true
+	ui.Thorough = true
 	screen := render.NewOffscreen(o.Size)
 	// A frame can ask for more, such as thumbnails, so several in a row must find nothing to wait for.
 	for calm := 0; calm < framesPerEvent; {

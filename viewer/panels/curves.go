@@ -46,7 +46,7 @@ func (u *UI) drawCurves(s *viewer.Structures) {
 	at := imgui.CursorScreenPos()
 	imgui.Dummy(xy(width, width))
 	u.tip("How alike the features are, in the order of the curve above. A bright block is a group that acts together.")
-	p.icons.draw("similarity", at, width, 0xffffff, func() *image.RGBA { return similarityPicture(s.Atlas) })
+	drawPicture(u.icons.get(s.Atlas, func() *image.RGBA { return similarityPicture(s.Atlas) }), at, xy(width, width), white)
 
 	imgui.SetNextItemWidth(width)
 	percent := float32(100 * curve.Threshold)

@@ -145,13 +145,13 @@ func (u *UI) drawHelp() {
 	if !imgui.BeginPopup(id) {
 		return
 	}
-	u.wrapped(pen{titleSize, bright}, -1, "Mouse and keys")
+	u.wrapped(pen{titleSize, bright}, u.px(400), "Mouse and keys")
 	for _, group := range helpTable {
 		imgui.Dummy(xy(0, u.px(4)))
 		for _, row := range group {
-			u.wrapped(pen{textSize, accent}, -1, row[0])
+			u.wrapped(pen{textSize, accent}, u.px(400), row[0])
 			imgui.SameLineV(u.px(220), 0)
-			u.wrapped(pen{textSize, plain}, -1, row[1])
+			u.wrapped(pen{textSize, plain}, u.px(400), row[1])
 		}
 	}
 	if wanted && open || imgui.IsKeyPressedBool(imgui.KeyEscape) {

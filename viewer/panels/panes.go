@@ -90,7 +90,7 @@ func (u *UI) notice(at image.Rectangle, title, detail string) {
 	p := pen{textSize, muted}
 	width := min(room, u.px(620), u.measure(p, detail)+u.px(2))
 	imgui.SetCursorScreenPos(middle.Add(xy(-width/2, u.px(6))))
-	u.wrapped(p, imgui.CursorPosX()+width, detail)
+	u.wrapped(p, width, detail)
 	imgui.Dummy(xy(0, 0))
 }
 
@@ -144,7 +144,7 @@ func (u *UI) drawSolid(r *viewer.Reading, plane slice.Plane, at image.Rectangle)
 
 func (u *UI) pace() render.Pace {
 	switch {
-	case u.Patient:
+	case u.Thorough:
 		return render.Whole
 	case u.panes.drag.moved && u.panes.drag.pane != viewer.Solid:
 		return render.Elsewhere

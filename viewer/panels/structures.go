@@ -14,7 +14,6 @@ import (
 // structuresPanel holds what the right-hand panel keeps for one analysis.
 type structuresPanel struct {
 	of       *viewer.Structures
-	icons    icons
 	revealed explore.NodeID // the node last scrolled into view
 	curve    int            // the curve being edited
 	held     int            // its control point being dragged
@@ -22,8 +21,7 @@ type structuresPanel struct {
 
 func (p *structuresPanel) follow(s *viewer.Structures) {
 	if s != p.of {
-		p.icons.trim(0)
-		*p = structuresPanel{of: s, icons: p.icons, revealed: explore.None}
+		*p = structuresPanel{of: s, revealed: explore.None}
 	}
 }
 

@@ -12,6 +12,7 @@ type colour uint32
 
 const (
 	black     colour = 0x000000
+	white     colour = 0xffffff
 	panel     colour = 0x15181d
 	raised    colour = 0x20252c
 	hovered   colour = 0x2b323b

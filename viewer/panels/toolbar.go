@@ -81,7 +81,7 @@ func (u *UI) windowMenu(r *viewer.Reading) {
 			key = strconv.Itoa(n + 1)
 		}
 		label := fmt.Sprintf("%s  %s / %s##%d", name, viewer.Number(w.Width), viewer.Number(w.Center), n)
-		if u.fonts.ready(label) && imgui.MenuItemBoolV(label, key, w.Width == r.Window.Width && w.Center == r.Window.Center, true) {
+		if imgui.MenuItemBoolV(label, key, w.Width == r.Window.Width && w.Center == r.Window.Center, true) {
 			r.SetWindow(w)
 		}
 	}

@@ -93,7 +93,7 @@ func (u *UI) drawNode(r *viewer.Reading, s *viewer.Structures, id explore.NodeID
 		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(6)), alignLeft, right-left, name)
 	} else {
 		corner, side := xy(left, at.Y+u.px(3)), size.Y-u.px(6)
-		u.structures.icons.draw(id, corner, side, tone, func() *image.RGBA { return s.Silhouettes.Of(node.Codes) })
+		drawPicture(u.icons.get(&s.Atlas.Nodes[id], func() *image.RGBA { return s.Silhouettes.Of(node.Codes) }), corner, xy(side, side), tone)
 		left += side + u.px(10)
 		title := bright
 		if visibility == explore.Hidden {

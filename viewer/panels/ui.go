@@ -10,17 +10,20 @@ import (
 	"github.com/AllenDang/cimgui-go/impl/opengl3"
 
 	"voxroom/viewer"
+	"voxroom/viewer/lettering"
 	"voxroom/viewer/render"
 )
 
 // UI is the whole window. There can be only one.
 type UI struct {
-	// Patient draws the 3D view whole in one frame, however long that takes.
-	Patient bool
+	// Thorough draws the 3D view whole in one frame, however long that takes.
+	Thorough bool
 
 	session *viewer.Session
 	scale   float32
-	fonts   *fonts
+	font    *imgui.Font
+	setter  *lettering.Setter
+	icons   icons
 	screen  render.Screen
 
 	reading    *viewer.Reading // the one that the fields below belong to
@@ -45,15 +48,15 @@ func New(session *viewer.Session, scale float32) (*UI, error) {
 	if !opengl3.InitV("#version 330 core") {
 		return nil, errors.New("OpenGL could not be set up for the panels")
 	}
-	return &UI{session: session, scale: scale, fonts: newFonts()}, nil
+	setter, err := lettering.New()
+	return &UI{session: session, scale: scale, font: loadFont(), setter: setter}, err
 }
 
 // Frame draws the window, and reports whether it needs another frame even with no input.
 func (u *UI) Frame(screen render.Screen) (again bool) {
 	u.screen, u.unfinished = screen, false
 	u.session.Update()
-	u.fonts.merge()
-	u.worklist.icons.trim(maxIcons)
+	u.icons.nextFrame()
 	background := panel.vec(1)
 	screen.Clear(background.X, background.Y, background.Z)
 	opengl3.NewFrame()
@@ -78,7 +81,7 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 	imgui.Render()
 	screen.Bind()
 	opengl3.RenderDrawData(imgui.CurrentDrawData())
-	return u.unfinished || len(u.fonts.wanted) > 0
+	return u.unfinished
 }
 
 // follow lets go of all that belonged to the series before.

@@ -19,7 +19,6 @@ var orderNames = [...]string{viewer.ByArrival: "Newest", viewer.ByStudyDate: "Da
 type worklistPanel struct {
 	search   string
 	order    viewer.Order
-	icons    icons
 	revealed string // the series last scrolled into view
 }
 
@@ -121,9 +120,13 @@ func (u *UI) drawSeries(row api.Series, names viewer.Names, size imgui.Vec2) {
 	}
 
 	corner, side := at.Add(xy(u.px(gutter), u.px(5))), size.Y-u.px(10)
-	list.AddRectFilled(corner, corner.Add(xy(side, side)), black.packed())
+	ground := raised
+	if row.Viewable {
+		ground = black
+	}
+	list.AddRectFilled(corner, corner.Add(xy(side, side)), ground.packed())
 	if thumbnail := u.session.Thumbnail(row); thumbnail != nil {
-		u.worklist.icons.draw(thumbnail, corner, side, 0xffffff, func() *image.RGBA { return thumbnail })
+		drawPicture(u.icons.get(thumbnail, func() *image.RGBA { return thumbnail }), corner, xy(side, side), white)
 	}
 	left := corner.X + side + u.px(10)
 	room := at.X + size.X - left - u.px(gutter)
@@ -139,8 +142,12 @@ func (u *UI) drawSeries(row api.Series, names viewer.Names, size imgui.Vec2) {
 		tone, status = caution, viewer.Dotted(status, plural(len(row.Warnings), "warning"))
 	}
 	u.write(pen{textSize, title}, xy(left, at.Y+u.px(7)), alignLeft, room, names.Series)
-	u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(26)), alignLeft, room, viewer.Facts(row))
-	u.write(pen{smallSize, tone}, xy(left, at.Y+u.px(42)), alignLeft, room, status)
+	y := at.Y + u.px(26)
+	if facts := viewer.Facts(row); facts != "" {
+		u.write(pen{smallSize, muted}, xy(left, y), alignLeft, room, facts)
+		y += u.px(16)
+	}
+	u.write(pen{smallSize, tone}, xy(left, y), alignLeft, room, status)
 	if row.State == api.Analysing {
 		u.progress(xy(left, at.Y+u.px(58)), room, row.Progress)
 	}

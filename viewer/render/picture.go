@@ -38,12 +38,13 @@ func (p *Picture) Load(from *image.RGBA) {
 
 func (p *Picture) resize(size image.Point) { p.texture.load([3]int{size.X, size.Y}, nil) }
 
-func (p *Picture) size() image.Point { return image.Pt(p.texture.size[0], p.texture.size[1]) }
+// Size returns the width and height.
+func (p *Picture) Size() image.Point { return image.Pt(p.texture.size[0], p.texture.size[1]) }
 
 // drawInto makes the picture the target of drawing.
 func (p *Picture) drawInto() {
 	gl.BindFramebuffer(gl.FRAMEBUFFER, p.framebuffer)
-	gl.Viewport(0, 0, int32(p.size().X), int32(p.size().Y))
+	gl.Viewport(0, 0, int32(p.Size().X), int32(p.Size().Y))
 }
 
 // copyTo stretches the picture between two corners of a framebuffer.
@@ -51,10 +52,10 @@ func (p *Picture) copyTo(framebuffer uint32, from, to image.Point) {
 	gl.BindFramebuffer(gl.READ_FRAMEBUFFER, p.framebuffer)
 	gl.BindFramebuffer(gl.DRAW_FRAMEBUFFER, framebuffer)
 	filter := uint32(gl.LINEAR)
-	if to.X-from.X == p.size().X {
+	if to.X-from.X == p.Size().X {
 		filter = gl.NEAREST
 	}
-	gl.BlitFramebuffer(0, 0, int32(p.size().X), int32(p.size().Y),
+	gl.BlitFramebuffer(0, 0, int32(p.Size().X), int32(p.Size().Y),
 		int32(from.X), int32(from.Y), int32(to.X), int32(to.Y), gl.COLOR_BUFFER_BIT, filter)
 }
 

@@ -66,7 +66,7 @@ func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finish
 	slow := coarseness > 1 && pace != Whole
 	changed := scene != r.scene
 	// Another scan's picture is never left standing.
-	if changed && slow && pace == Elsewhere && scene.Grey == r.scene.Grey && size == r.picture.size() {
+	if changed && slow && pace == Elsewhere && scene.Grey == r.scene.Grey && size == r.picture.Size() {
 		return r.picture, false, nil
 	}
 	gl.BindVertexArray(r.vertices)
@@ -85,7 +85,7 @@ func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finish
 		// Sizes come in steps, so that the picture does not shimmer as timings vary.
 		step := int(min(math.Ceil(coarseness), 8))
 		r.coarse.resize(image.Pt(max(1, size.X/step), max(1, size.Y/step)))
-		r.cast(r.coarse, 0, r.coarse.size().Y)
+		r.cast(r.coarse, 0, r.coarse.Size().Y)
 		r.coarse.copyTo(r.picture.framebuffer, image.Point{}, size)
 	case pace == Resting:
 		end := min(size.Y, r.sharp+max(int(affordable)/size.X, minStrip))
@@ -135,7 +135,7 @@ func (r *Raycaster) cast(target *Picture, first, end int) {
 		place("toCodes", scene.Labels.Grid)
 		gl.Uniform1i(p.uniform("outside"), int32(scene.Labels.Atlas.Outside))
 	}
-	size, span := target.size(), scene.Grey.High-scene.Grey.Low
+	size, span := target.Size(), scene.Grey.High-scene.Grey.Low
 	gl.Uniform2f(p.uniform("pixelSize"), float32(scene.Plane.Width)/float32(size.X), float32(scene.Plane.Height)/float32(size.Y))
 	gl.Uniform1f(p.uniform("radius"), float32(solid.Radius(scene.Grey.Grid)/scene.Plane.Pixel))
 	gl.Uniform2f(p.uniform("window"), float32((scene.Ramp.Black-scene.Grey.Low)/span), float32((scene.Ramp.White-scene.Grey.Low)/span))

@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"github.com/AllenDang/cimgui-go/imgui"
-
-	"voxroom/viewer/render"
 )
 
 func xy(x, y float32) imgui.Vec2 { return imgui.Vec2{X: x, Y: y} }
@@ -28,78 +26,6 @@ func (u *UI) region(name string, at image.Rectangle, padding imgui.Vec2, content
 	imgui.PopStyleVarV(2)
 	contents()
 	imgui.End()
-}
-
-// pen is a size in points and a colour.
-type pen struct {
-	size   float32
-	colour colour
-}
-
-// Text from files goes through the functions below only. ImGui's own take a text as a format, or
-// end it at "##".
-
-func (u *UI) measure(p pen, text string) float32 {
-	if !u.fonts.ready(text) {
-		return 0
-	}
-	imgui.PushFont(u.fonts.face, u.px(p.size))
-	defer imgui.PopFont()
-	return imgui.CalcTextSize(text).X
-}
-
-// fit shortens a text to a width, with an ellipsis.
-func (u *UI) fit(p pen, text string, width float32) string {
-	full := u.measure(p, text)
-	if full <= width {
-		return text
-	}
-	runes := []rune(text)
-	for keep := min(len(runes)-1, int(float32(len(runes))*width/full)+2); keep > 0; keep-- {
-		if short := string(runes[:keep]) + "…"; u.measure(p, short) <= width {
-			return short
-		}
-	}
-	return "…"
-}
-
-// The share of a text's width that lies left of its position.
-const (
-	alignLeft   = 0
-	alignCentre = 0.5
-	alignRight  = 1
-)
-
-// write draws one line that is at most width wide.
-func (u *UI) write(p pen, at imgui.Vec2, align, width float32, text string) {
-	if text = u.fit(p, text, width); u.fonts.ready(text) {
-		if align != alignLeft {
-			at.X -= align * u.measure(p, text)
-		}
-		imgui.WindowDrawList().AddTextFontPtr(u.fonts.face, u.px(p.size), at, p.colour.packed(), text)
-	}
-}
-
-// caption writes with a shadow, to be read on any image.
-func (u *UI) caption(p pen, at imgui.Vec2, align, width float32, text string) {
-	u.write(pen{p.size, black}, at.Add(xy(u.px(1), u.px(1))), align, width, text)
-	u.write(p, at, align, width, text)
-}
-
-// paragraph adds text to the layout, wrapped at the window's edge.
-func (u *UI) paragraph(p pen, text string) { u.wrapped(p, 0, text) }
-
-func (u *UI) wrapped(p pen, width float32, text string) {
-	if text == "" || !u.fonts.ready(text) {
-		return
-	}
-	imgui.PushFont(u.fonts.face, u.px(p.size))
-	imgui.PushStyleColorU32(imgui.ColText, p.colour.packed())
-	imgui.PushTextWrapPosV(width)
-	imgui.TextUnformatted(text)
-	imgui.PopTextWrapPos()
-	imgui.PopStyleColor()
-	imgui.PopFont()
 }
 
 // tip explains the last item when the mouse rests on it.
@@ -170,39 +96,4 @@ func (u *UI) progress(at imgui.Vec2, width float32, done float64) {
 	list := imgui.WindowDrawList()
 	list.AddRectFilled(at, at.Add(xy(width, u.px(3))), hovered.packed())
 	list.AddRectFilled(at, at.Add(xy(width*float32(done), u.px(3))), accent.packed())
-}
-
-// maxIcons is how many small pictures stay on the card before those out of sight are freed.
-const maxIcons = 256
-
-// icons keeps small pictures on the card.
-type icons struct {
-	pictures map[any]*render.Picture
-}
-
-// draw draws the picture of a key, which source makes when it is first needed.
-func (c *icons) draw(key any, at imgui.Vec2, side float32, tint colour, source func() *image.RGBA) {
-	picture := c.pictures[key]
-	if picture == nil {
-		picture = render.NewPicture()
-		picture.Load(source())
-		if c.pictures == nil {
-			c.pictures = map[any]*render.Picture{}
-		}
-		c.pictures[key] = picture
-	}
-	texture := imgui.NewTextureRefTextureID(imgui.TextureID(picture.Texture()))
-	imgui.WindowDrawList().AddImageV(*texture, at, at.Add(xy(side, side)), xy(0, 0), xy(1, 1), tint.packed())
-	texture.Destroy()
-}
-
-// trim frees all pictures if there are more than limit. It must be called before any is drawn in
-// a frame.
-func (c *icons) trim(limit int) {
-	if len(c.pictures) > limit {
-		for _, picture := range c.pictures {
-			picture.Delete()
-		}
-		clear(c.pictures)
-	}
 }

@@ -1,0 +1,179 @@
+package explore_test
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"voxroom/internal/explore"
+	"voxroom/viewer/viewertest"
+)
+
+const (
+	tissue = viewertest.TissueCode
+	left   = viewertest.LeftCode
+	front  = viewertest.FrontCode
+	head   = viewertest.HeadCode
+)
+
+func phantom(t *testing.T) *explore.Selection {
+	t.Helper()
+	atlas, err := explore.NewAtlas(viewertest.Analysis(viewertest.Axial()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return explore.NewSelection(atlas)
+}
+
+func shown(s *explore.Selection) (codes []int) {
+	for code, layer := range s.Table().LayerOf {
+		if layer > 0 {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+func wantShown(t *testing.T, s *explore.Selection, want ...int) {
+	t.Helper()
+	if got := shown(s); !slices.Equal(got, want) {
+		t.Fatalf("codes %v are shown, want %v", got, want)
+	}
+}
+
+func TestOpeningShowsTheBrightStructuresInDifferentColours(t *testing.T) {
+	s := phantom(t)
+	wantShown(t, s, left, front, head)
+	colours := map[explore.Colour]bool{}
+	for _, layer := range s.Table().Layers {
+		colours[layer.Colour] = true
+	}
+	if len(colours) != 3 {
+		t.Errorf("three structures have %d colours", len(colours))
+	}
+}
+
+func TestWideningAndNarrowingFollowThePickedVoxel(t *testing.T) {
+	s := phantom(t)
+	if s.Pick(viewertest.AirCode) {
+		t.Error("the outside can be picked")
+	}
+	s.Pick(front) // the smallest marker, which size alone would never choose
+	wantShown(t, s, left, front, head)
+	s.Isolate(s.Current())
+	steps := [][]int{{front}, {front, head}, {left, front, head}, {tissue, left, front, head}}
+	for _, want := range steps {
+		wantShown(t, s, want...)
+		s.Widen()
+	}
+	for _, want := range slices.Backward(steps) {
+		wantShown(t, s, want...)
+		s.Narrow()
+	}
+}
+
+func TestTheWidestStructureIsSeeThroughButVisible(t *testing.T) {
+	s := phantom(t)
+	s.Toggle(explore.Root)
+	table := s.Table()
+	if body := table.Layers[table.LayerOf[tissue]-1].Opacity; body <= 0.1 || body >= 0.5 {
+		t.Errorf("the body has opacity %v", body)
+	}
+	if marker := table.Layers[table.LayerOf[front]-1].Opacity; marker != 1 {
+		t.Errorf("a marker has opacity %v", marker)
+	}
+
+	s.Pick(tissue)
+	look := s.Look(s.Current())
+	look.Colour, look.Opacity = explore.Colour{1, 0, 0}, 0.9
+	s.SetLook(s.Current(), look)
+	if got := s.Table().Layers[table.LayerOf[tissue]-1]; got != (explore.Layer{Colour: look.Colour, Opacity: 0.9}) {
+		t.Errorf("the user's look became %v", got)
+	}
+}
+
+func TestAnyEditsUndoAndRedoAndNeverShowTheOutside(t *testing.T) {
+	s, random := phantom(t), rand.New(rand.NewPCG(1, 2))
+	row := func() explore.NodeID { return s.Rows()[random.IntN(len(s.Rows()))] }
+	edits := []func(){
+		func() { s.Toggle(row()) }, func() { s.Isolate(row()) }, func() { s.ToggleSplit(row()) },
+		s.Widen, s.Narrow, s.Reset, s.AddCurve, func() { s.UseCurves(!s.UsesCurves()) },
+	}
+	for range 500 {
+		s.Pick(byte(random.IntN(5)))
+		before := s.Table()
+		edits[random.IntN(len(edits))]()
+		after := s.Table()
+		if after.LayerOf[viewertest.AirCode] != 0 {
+			t.Fatal("the outside is shown")
+		}
+		if after == before {
+			continue
+		}
+		if s.Undo(); !reflect.DeepEqual(s.Table(), before) {
+			t.Fatal("undo did not bring the picture back")
+		}
+		if s.Redo(); !reflect.DeepEqual(s.Table(), after) {
+			t.Fatal("redo did not bring the edit back")
+		}
+	}
+}
+
+func TestACurveSelectsByItsDotProductInSpectralOrder(t *testing.T) {
+	s := phantom(t)
+	// The order is 0, 2, 1, so the middle of the curve weighs feature 2, which only the front marker has.
+	peak := explore.Curve{Points: []explore.Point{{X: 0, Y: 0}, {X: 0.5, Y: 1}, {X: 1, Y: 0}}, Threshold: 0.5}
+	if got := s.Atlas.Select(peak); !slices.Equal(got, []int{front}) {
+		t.Errorf("selected %v", got)
+	}
+	peak.Threshold = 0.1
+	if got := s.Atlas.Select(peak); !slices.Equal(got, []int{tissue, front}) {
+		t.Errorf("with a low threshold, selected %v", got)
+	}
+}
+
+func TestCurvesStartFromVoxelsAndOneDragIsOneUndo(t *testing.T) {
+	s := phantom(t)
+	s.UseCurves(true)
+	for _, code := range []byte{head, left} {
+		s.Pick(code)
+		s.AddCurve()
+	}
+	wantShown(t, s, left, head)
+
+	s.Hold(true)
+	for _, threshold := range []float64{0.95, 0.99, 1} {
+		curve := s.Curves()[0]
+		curve.Threshold = threshold
+		s.SetCurve(0, curve)
+	}
+	s.Hold(false)
+	wantShown(t, s, left)
+	s.Undo()
+	wantShown(t, s, left, head)
+	s.Undo()
+	wantShown(t, s, head)
+}
+
+func TestCodesOfAnotherGridAreRefused(t *testing.T) {
+	tables, codes := viewertest.Analysis(viewertest.Axial())
+	if _, err := explore.NewAtlas(tables, codes[1:]); err == nil {
+		t.Error("no error")
+	}
+}
+
+func TestAVolumeOfNothingButAirHasNoStructures(t *testing.T) {
+	tables, codes := viewertest.Analysis(viewertest.Axial())
+	clear(codes)
+	tables.Counts = []int{len(codes), 0, 0, 0, 0}
+	atlas, err := explore.NewAtlas(tables, codes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := explore.NewSelection(atlas)
+	wantShown(t, s)
+	s.UseCurves(true)
+	s.AddCurve()
+	wantShown(t, s)
+}
