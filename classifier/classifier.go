@@ -1,8 +1,8 @@
 // Package classifier names a volume's type, which picks its model.
 //
-// A three-layer perceptron reads histograms of the volume, after Zukić, Rezk-Salama and Kolb, "A Neural
-// Network Classifier of Volume Datasets". Histograms know no left or right, so the answer is the same
-// for every orientation and order of axes.
+// A three-layer perceptron reads histograms of the volume, after the paper "A Neural Network Classifier
+// of Volume Datasets". Histograms know no left or right, so the answer is the same for every
+// orientation and order of axes.
 package classifier
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"voxroom/config"
 	"voxroom/internal/volume"
 )
 
@@ -53,6 +54,17 @@ type Result struct {
 	Type string `json:"type"`
 	// Confidence is the type's probability; for [Other], the probability that the best other type is wrong.
 	Confidence float64 `json:"confidence"`
+	// NotHounsfield marks a CT whose values are not in HU, as when a converter has lost the intercept.
+	NotHounsfield bool `json:"-"`
+}
+
+// Model returns the type's model, unless that needs Hounsfield units which the volume lacks.
+func (r Result) Model(models *config.Models) *config.Model {
+	m := models.ForType(r.Type)
+	if r.NotHounsfield && m.Normalisation.Method == config.Hounsfield {
+		return models.ForType(Other)
+	}
+	return m
 }
 
 // Classifier names types. It is safe for concurrent use.
@@ -80,20 +92,27 @@ func (c *Classifier) Classify(v *volume.Volume) Result {
 	}
 	known := slices.ContainsFunc(Types, func(name string) bool { return Modality(name) == modality })
 	if v.Flat || v.Channels != 1 || slices.Min(v.Dims[:]) == 1 || !known {
-		return Result{Other, 1}
+		return Result{Type: Other, Confidence: 1}
 	}
 	if modality == "PT" {
-		return Result{"pet", 1}
+		return Result{Type: "pet", Confidence: 1}
 	}
 	field := FieldOf(v)
 	if extent := field.Extent(); v.Geometry.Scaled && slices.Max(extent[:]) < minPatientExtent {
-		return Result{Other, 1}
+		return Result{Type: Other, Confidence: 1}
 	}
-	features, ok := Describe(field)
-	if !ok {
-		return Result{Other, 1}
+	d, ok := Describe(field)
+	if !ok || d.drawn {
+		return Result{Type: Other, Confidence: 1}
 	}
-	return decide(c.Network.Logits(features), modality)
+	result := decide(c.Network.Logits(d.Features), modality)
+	if Modality(result.Type) == "CT" && !d.hounsfield {
+		if modality == "" && !d.shiftedHounsfield {
+			return Result{Type: Other, Confidence: 1}
+		}
+		result.NotHounsfield = true
+	}
+	return result
 }
 
 // decide picks a type from those that the modality, if the file gives one, allows.
@@ -113,7 +132,7 @@ func decide(logits []float32, modality string) Result {
 		}
 	}
 	if probability >= typeThreshold && ofModality >= modalityThreshold {
-		return Result{Types[best], probability}
+		return Result{Type: Types[best], Confidence: probability}
 	}
-	return Result{Other, 1 - probability}
+	return Result{Type: Other, Confidence: 1 - probability}
 }

@@ -98,11 +98,11 @@ func distance(t *testing.T, a, b *volume.Volume) (largest float64) {
 	t.Helper()
 	x, okA := classifier.Describe(classifier.FieldOf(a))
 	y, okB := classifier.Describe(classifier.FieldOf(b))
-	if !okA || !okB || len(x) != classifier.FeatureCount {
-		t.Fatalf("described: %v and %v, by %d features", okA, okB, len(x))
+	if !okA || !okB || len(x.Features) != classifier.FeatureCount {
+		t.Fatalf("described: %v and %v, by %d features", okA, okB, len(x.Features))
 	}
-	for i := range x {
-		largest = max(largest, math.Abs(float64(x[i]-y[i])))
+	for i := range x.Features {
+		largest = max(largest, math.Abs(float64(x.Features[i]-y.Features[i])))
 	}
 	return largest
 }
@@ -151,6 +151,28 @@ func TestPaddingAroundACTDoesNotCount(t *testing.T) {
 	}
 }
 
+func TestACTThatLostItsInterceptGetsNoHounsfieldModel(t *testing.T) {
+	models, err := config.LoadModels("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := draw("ct-head")
+	for intercept, want := range map[float64]string{0: "ct-head", 1024: config.GeneralModel} {
+		v.Rescale = slices.Repeat([]volume.Rescale{{Slope: 1, Intercept: intercept}}, v.Dims[2])
+		if got := classify(v); got.Type != "ct-head" || got.Model(models).Name != want {
+			t.Errorf("shifted by %v: %+v has model %s", intercept, got, got.Model(models).Name)
+		}
+	}
+}
+
+func TestOnlyValuesOnCTsScaleAreTakenForCT(t *testing.T) {
+	v := draw("ct-head")
+	v.Rescale = slices.Repeat([]volume.Rescale{{Slope: 0.1, Intercept: 110}}, v.Dims[2])
+	if got := classify(v); got.Type != classifier.Other {
+		t.Errorf("squeezed into 8 bits: %+v", got)
+	}
+}
+
 func TestTheFilesModalityIsNeverContradicted(t *testing.T) {
 	for _, typ := range []string{"ct-body", "mr-brain-t1", "pet"} {
 		v := draw(typ)
@@ -169,6 +191,11 @@ func TestWhatIsNoPatientsVolumeIsOther(t *testing.T) {
 		"zeros":     func(v *volume.Volume) { clear(v.Data) },
 		"all NaN": func(v *volume.Volume) {
 			copy(values(v), slices.Repeat([]float32{float32(math.NaN())}, v.Voxels()))
+		},
+		"label map": func(v *volume.Volume) {
+			for n, value := range values(v) {
+				values(v)[n] = min(value, 1) * float32(1+n%v.Dims[0]/15+10*(n/v.Dims[0]%v.Dims[1]/15))
+			}
 		},
 		"one voxel": func(v *volume.Volume) { *v = *volume.New(volume.IndexGrid([3]int{1, 1, 1}), volume.Uint8) },
 		"microscopy": func(v *volume.Volume) {

@@ -19,16 +19,23 @@ const (
 // hounsfieldKnots are the bin centres of the one histogram that keeps CT's absolute scale.
 var hounsfieldKnots = [...]float32{-1000, -920, -820, -650, -400, -200, -110, -70, -30, 0, 20, 35, 50, 70, 100, 150, 220, 320, 500, 800, 1200, 1800}
 
-// FeatureCount is the length of what [Describe] returns.
+// FeatureCount is the number of the network's inputs.
 const FeatureCount = fineBins*gradientBins + coarseBins*(gradientBins+len(reaches)*ridgeBins+shellBins) +
 	coreBins*(gradientBins+ridgeBins) + len(hounsfieldKnots)*edgeBins + shapeFeatures
 
-// Describe returns the network's input, or false if the field holds nothing.
-func Describe(f Field) (features []float32, ok bool) {
-	probes := probeField(f)
+// Description is what the classifier sees of a volume.
+type Description struct {
+	Features []float32 // the network's input
+	evidence
+}
+
+// Describe reports false if the field holds nothing.
+func Describe(f Field) (d Description, ok bool) {
+	probes, scale := probeField(f)
 	if probes == nil {
-		return nil, false
+		return d, false
 	}
+	d.evidence = weigh(probes, scale)
 	body := measureShape(f, probes)
 	var (
 		near, far             = newHistogram(fineBins, gradientBins), newHistogram(coarseBins, gradientBins)
@@ -36,7 +43,6 @@ func Describe(f Field) (features []float32, ok bool) {
 		shells                = newHistogram(coarseBins, shellBins)
 		hounsfield            = newHistogram(len(hounsfieldKnots), edgeBins)
 	)
-	inHounsfieldUnits := hasFatOrAir(probes)
 	for i := range probes {
 		p := &probes[i]
 		intensity, slope := squash(p.value, 1)/0.85, p.around[0].steepness()
@@ -48,16 +54,17 @@ func Describe(f Field) (features []float32, ok bool) {
 		far.add(intensity, gradientAxis(p.around[1].steepness(), 0.05))
 		nearRidges.add(intensity, signedAxis(p.around[0].ridge, 0.05))
 		farRidges.add(intensity, signedAxis(p.around[1].ridge, 0.1))
-		if inHounsfieldUnits {
+		if d.hounsfield {
 			hounsfield.add(hounsfieldAxis(p.raw), squash(slope, 0.03))
 		}
 	}
-	features = make([]float32, 0, FeatureCount)
+	d.Features = make([]float32, 0, FeatureCount)
 	coreSlopes, coreRidges := coreHistograms(probes, &body)
 	for _, h := range []histogram{near, far, nearRidges, farRidges, shells, coreSlopes, coreRidges, hounsfield} {
-		features = h.appendTo(features)
+		d.Features = h.appendTo(d.Features)
 	}
-	return body.appendTo(features), true
+	d.Features = body.appendTo(d.Features)
+	return d, true
 }
 
 // coreHistograms magnify the middle of the body about its own median. There T1 and FLAIR differ only
@@ -103,15 +110,4 @@ func hounsfieldAxis(hu float32) float32 {
 	next, _ := slices.BinarySearch(knots, hu)
 	next = min(max(next, 1), len(knots)-1)
 	return (float32(next) - (knots[next]-hu)/(knots[next]-knots[next-1])) / float32(len(knots)-1)
-}
-
-// hasFatOrAir reports values as far below zero as every CT has. Other values have no absolute scale.
-func hasFatOrAir(probes []probe) bool {
-	count := 0
-	for i := range probes {
-		if probes[i].raw < -40 {
-			count++
-		}
-	}
-	return count > len(probes)/200
 }

@@ -35,15 +35,15 @@ func (s surroundings) steepness() float32 {
 }
 
 // probeField samples the box around the foreground. It returns nothing for an empty field.
-func probeField(f Field) []probe {
+func probeField(f Field) ([]probe, levels) {
 	grid, ok := foregroundLattice(f)
 	if !ok {
-		return nil
+		return nil, levels{}
 	}
 	raw := f.read(grid)
 	l, ok := findLevels(raw)
 	if !ok {
-		return nil
+		return nil, levels{}
 	}
 	var steps [len(reaches)][3]int
 	for r, reach := range reaches {
@@ -67,7 +67,7 @@ func probeField(f Field) []probe {
 			}
 		}
 	}
-	return probes
+	return probes, l
 }
 
 // foregroundLattice leaves out the air and padding around the body, whose amount says nothing.

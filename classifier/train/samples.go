@@ -63,8 +63,8 @@ func makeSamples(scans []scan) ([]sample, error) {
 func alteredCopies(v *volume.Volume, typ, patient string, copies int, weight float64, seed uint64) (samples []sample) {
 	a := newAugmenter(v, typ, rand.New(rand.NewPCG(seed, 1)))
 	for range copies {
-		if features, ok := classifier.Describe(a.next()); ok {
-			samples = append(samples, sample{features, slices.Index(classifier.Types, typ), patient, weight / float64(copies)})
+		if d, ok := classifier.Describe(a.next()); ok {
+			samples = append(samples, sample{d.Features, slices.Index(classifier.Types, typ), patient, weight / float64(copies)})
 		}
 	}
 	return samples

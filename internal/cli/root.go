@@ -34,6 +34,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newClassify(),
 		newConvert(),
 		newServe(),
 		newList(),
