@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"voxroom/internal/api"
 	"voxroom/internal/explore"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
@@ -129,6 +131,7 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	raise(r.Outdated, "More images have arrived")
 	raise(r.Trouble != nil, "Loading has stopped")
 	raise(s.Missing() > 0, fmt.Sprintf("Loading %d%%", 100*(s.Dims[2]-s.Missing())/s.Dims[2]))
+	raise(r.incomplete(), "Incomplete: not every file could be read")
 	raise(len(s.Geometry.Holes) > 0, "Slices are missing")
 	raise(s.Lossy, "Lossy compression")
 	raise(!s.Geometry.Oriented, "Orientation unknown")
@@ -138,6 +141,12 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 		raise(scene.Labels != nil && scene.Labels.Reduced || scene.Labels == nil && scene.Grey != nil && scene.Grey.Reduced, "3D at reduced resolution")
 	}
 	return flags
+}
+
+// incomplete reports whether the series lacks a file. The reason of a failed one says why it failed.
+func (r *Reading) incomplete() bool {
+	return r.Series.Reason != "" && r.Series.State != api.Failed && r.Series.State != api.Evicted ||
+		slices.ContainsFunc(r.Series.Warnings, func(w string) bool { return strings.HasPrefix(w, "incomplete") })
 }
 
 // Probe describes the voxel nearest to a patient position, or returns "" if there is none.

@@ -47,6 +47,9 @@ func (p Preferences) Names(row api.Series) Names {
 		Source:   join("", row.Source),
 		Warnings: row.Warnings,
 	}
+	if id.Description == "" {
+		names.Series = join("", labelled("Series", id.SeriesNumber))
+	}
 	if names.Patient == "" && names.Record == "" { // as in NIfTI and HDF5, where the path is all there is
 		names.Patient = names.Source
 	}

@@ -16,8 +16,10 @@ import (
 	"voxroom/viewer/solid"
 )
 
-// retryPause is the wait before asking a daemon again that did not answer.
-const retryPause = 500 * time.Millisecond
+const (
+	retryPause  = 500 * time.Millisecond // before asking a daemon again that did not answer
+	siblingWait = 2 * time.Second
+)
 
 // Daemon is the part of [api.Client] that the viewer uses.
 type Daemon interface {
@@ -54,12 +56,13 @@ type Session struct {
 	// Offline says why the daemon cannot be reached. It is nil while it can.
 	Offline error
 
-	ctx        context.Context
-	daemon     Daemon
-	options    Options
-	wanted     string // the ID to open once it can be
-	listed     bool   // a snapshot has arrived
-	thumbnails thumbnails
+	ctx             context.Context
+	daemon          Daemon
+	options         Options
+	wanted          string // the ID to open once it can be
+	listed          bool   // a snapshot has arrived
+	thumbnails      thumbnails
+	waiting, waited bool // for the siblings of the first series to open
 
 	mu     sync.Mutex
 	inbox  []func()
@@ -75,7 +78,7 @@ func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
 		for {
 			err := daemon.Events(s.ctx, func(event api.Event) { s.post(s.ctx, func() { s.receive(event) }) })
 			s.post(s.ctx, func() { s.Offline = err })
-			if !pause(s.ctx) {
+			if !pause(s.ctx, retryPause) {
 				return
 			}
 		}
@@ -120,17 +123,17 @@ func (s *Session) persist(ctx context.Context, trouble *error, request func() er
 		if err != nil || failed {
 			s.post(ctx, func() { *trouble = err })
 		}
-		if _, refused := errors.AsType[*api.Error](err); err == nil || refused || !pause(ctx) {
+		if _, refused := errors.AsType[*api.Error](err); err == nil || refused || !pause(ctx, retryPause) {
 			return err == nil
 		}
 	}
 }
 
-func pause(ctx context.Context) bool {
+func pause(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(retryPause):
+	case <-time.After(length):
 		return true
 	}
 }
@@ -145,9 +148,28 @@ func (s *Session) receive(event api.Event) {
 	case s.wanted != "":
 		s.Open(s.wanted)
 	case s.Reading == nil:
-		if id, ok := s.Worklist.latest(); ok {
-			s.Open(id)
-		}
+		s.openLatest()
+	}
+}
+
+// openLatest opens the latest study's main series. While more of that study is being received it
+// waits a moment, as small series such as scouts are ready first.
+func (s *Session) openLatest() {
+	row, ok := s.Worklist.latest()
+	switch {
+	case !ok || s.OpenID() != "":
+	case !s.Worklist.receiving(row.Study) || s.waited:
+		s.Open(row.ID)
+	case !s.waiting:
+		s.waiting = true
+		s.active.Go(func() {
+			if pause(s.ctx, siblingWait) {
+				s.post(s.ctx, func() {
+					s.waited = true
+					s.openLatest()
+				})
+			}
+		})
 	}
 }
 

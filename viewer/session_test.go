@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"voxroom/internal/api"
+	"voxroom/internal/volume"
 	"voxroom/viewer"
 	"voxroom/viewer/viewertest"
 )
@@ -35,20 +36,24 @@ func TestAScanOpensByItselfInGreyAndThenGainsStructures(t *testing.T) {
 	}
 }
 
-func TestTheLargestSeriesOfTheLatestStudyOpens(t *testing.T) {
-	daemon := &viewertest.Daemon{}
-	daemon.Put(series("old", "", api.Ready), filled([3]int{9, 9, 9}, 1))
-	for _, s := range []struct {
-		id     string
-		slices int
-	}{{"ct", 5}, {"scout", 1}} {
-		row := series(s.id, "", api.Ready)
-		row.Study = "new"
-		daemon.Put(row, filled([3]int{4, 4, s.slices}, 1))
+func TestTheMainSeriesOfTheLatestStudyOpens(t *testing.T) {
+	d := newDesk(t, &viewertest.Daemon{}, "")
+	member := func(id string, state api.State) api.Series {
+		return api.Series{ID: id, Study: "one", State: state, Identity: volume.Identity{Description: id}}
 	}
-	d := newDesk(t, daemon, "")
+	d.daemon.Put(member("ct", api.Receiving))
+	d.daemon.Put(member("scout", api.Ready), filled([3]int{4, 4, 1}, 1))
+	d.daemon.Put(member("ct_seg", api.Ready), filled([3]int{4, 4, 9}, 1))
+	d.await("the rows", func() bool { return d.Worklist.Len() == 3 })
+	d.daemon.Put(member("ct", api.Ready), filled([3]int{4, 4, 5}, 1))
 	if d.settle(); d.OpenID() != "ct" {
 		t.Errorf("%s opened", d.OpenID())
+	}
+
+	d.daemon.Put(series("later", "", api.Ready), filled([3]int{2, 2, 2}, 1))
+	second := newDesk(t, d.daemon, "")
+	if second.settle(); second.OpenID() != "later" {
+		t.Errorf("%s opened in a new window", second.OpenID())
 	}
 }
 

@@ -125,6 +125,10 @@ func (r *Reading) aim() {
 		r.cameras[pane] = camera{axes: axes, view: slice.View(pane), zoom: 1}
 	}
 	r.cameras[Solid] = camera{axes: slice.PatientAxes(), view: slice.Coronal, zoom: 1}
+	if !g.Oriented { // a block has no front, and shows its shape from a corner
+		r.cameras[Solid].view = slice.Axial
+		r.Orbit(-0.5, 0.4)
+	}
 }
 
 // storedAxes returns the axes whose axial view shows a slice as it is stored.
@@ -164,8 +168,8 @@ func (r *Reading) Plane(p Pane, width, height int) slice.Plane {
 	plane.Right, plane.Down = c.axes.Screen(c.view)
 	fitRight, fitDown, margin := plane.Right, plane.Down, 1.04
 	if p == Solid { // the size must not change as it turns
-		fitRight, fitDown = slice.PatientAxes().Screen(slice.Coronal)
-		margin = 1.22
+		fitRight, fitDown = slice.PatientAxes().Screen(c.view)
+		margin = 1.25
 	} else {
 		stops := r.Stops(p)
 		plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))
@@ -207,7 +211,7 @@ func (r *Reading) Orbit(right, down float64) {
 
 // LookFrom turns the 3D view about the patient's long axis: 0 is the front, π/2 the patient's left.
 func (r *Reading) LookFrom(radians float64) {
-	r.cameras[Solid].axes = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, radians)
+	r.cameras[Solid].axes, r.cameras[Solid].view = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, radians), slice.Coronal
 }
 
 // Tilt turns the other two slice panes clockwise about this one's line of sight.

@@ -82,10 +82,14 @@ func TestFaultsAreFlaggedOnEveryPane(t *testing.T) {
 	v := phantom()
 	v.Lossy, v.Geometry.Holes = true, []int{3}
 	d := newDesk(t, &viewertest.Daemon{}, "")
-	d.daemon.Put(series("a", "", api.Receiving), v)
+	row := series("a", "", api.Receiving)
+	row.Reason = "the file is cut short"
+	d.daemon.Put(row, v)
 	d.await("the image", d.showsImage)
 	for _, pane := range d.Reading.Panes() {
-		if flags := d.captions(pane).Flags; !slices.Equal(flags, []string{"Still arriving", "Slices are missing", "Lossy compression"}) {
+		if flags := d.captions(pane).Flags; !slices.Equal(flags, []string{
+			"Still arriving", "Incomplete: not every file could be read", "Slices are missing", "Lossy compression",
+		}) {
 			t.Errorf("pane %d has the flags %v", pane, flags)
 		}
 	}

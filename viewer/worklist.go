@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -186,29 +187,43 @@ func compareSeries(a, b api.Series) int {
 	return cmp.Or(cmp.Compare(number(a), number(b)), strings.Compare(a.Identity.Description, b.Identity.Description), strings.Compare(a.ID, b.ID))
 }
 
-// latest returns the largest viewable series of the study that arrived last, so that a scout does
-// not stand in for its CT.
-func (w *Worklist) latest() (id string, ok bool) {
-	var newest api.Series
+// maskWords finds the names that people give to label images.
+var maskWords = regexp.MustCompile(`(?i)(^|[^a-z])(labels?|masks?|seg|segmentations?)([^a-z]|$)`)
+
+// latest returns the main series of the study that arrived last: the largest viewable one that is
+// not named as a mask.
+func (w *Worklist) latest() (best api.Series, ok bool) {
 	for _, row := range w.rows {
-		if row.Viewable && (newest.ID == "" || cmp.Or(row.Arrived.Compare(newest.Arrived), strings.Compare(row.ID, newest.ID)) > 0) {
-			newest = row
+		if row.Viewable && (!ok || cmp.Or(row.Arrived.Compare(best.Arrived), strings.Compare(row.ID, best.ID)) > 0) {
+			best, ok = row, true
 		}
 	}
 	size := func(row api.Series) int {
+		if maskWords.MatchString(row.Identity.Description) {
+			return 0
+		}
 		voxels := 1
 		for _, n := range row.Dims {
 			voxels *= n
 		}
 		return voxels
 	}
-	best := newest
 	for _, row := range w.rows {
-		if row.Viewable && row.Study == newest.Study && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
+		if row.Viewable && row.Study == best.Study && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
 			best = row
 		}
 	}
-	return best.ID, best.ID != ""
+	return best, ok
+}
+
+// receiving reports whether a study has a series that is yet to become viewable.
+func (w *Worklist) receiving(study string) bool {
+	for _, row := range w.rows {
+		if row.Study == study && row.State == api.Receiving && !row.Viewable {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *Worklist) neighbour(id string, step int) (string, bool) {

@@ -31,15 +31,37 @@ type span struct {
 	share float32
 }
 
-// spans places each pixel. Those beyond the ticks take the outermost.
-func (t ticks) spans(pixels int) []span {
-	spans := make([]span, pixels)
-	for n := range spans {
-		at := min(max((float64(n)+0.5-t.first)/t.step, 0), float64(t.count-1))
-		tick := min(int(at), t.count-2)
-		spans[n] = span{int32(tick), float32(at - float64(tick))}
+// spans places the pixels that lie among the ticks, which begin at pixel first.
+func (t ticks) spans(pixels int) (first int, spans []span) {
+	first = int(min(max(math.Ceil(t.first-0.5), 0), float64(pixels)))
+	for n := first; n < pixels; n++ {
+		at := (float64(n) + 0.5 - t.first) / t.step
+		if int(at) >= t.count-1 {
+			break
+		}
+		spans = append(spans, span{int32(at), float32(at - math.Floor(at))})
 	}
-	return spans
+	return first, spans
+}
+
+// raster places the pixels of a picture that a lattice covers. All others are empty.
+type raster struct {
+	left, top     int
+	columns, rows []span
+}
+
+func (l lattice) raster() (r raster) {
+	r.left, r.columns = l.x.spans(l.plane.Width)
+	r.top, r.rows = l.y.spans(l.plane.Height)
+	return r
+}
+
+// row places row y of the picture, if it is covered.
+func (r raster) row(y int) (at span, covered bool) {
+	if y < r.top || y >= r.top+len(r.rows) {
+		return span{}, false
+	}
+	return r.rows[y-r.top], true
 }
 
 // lattice is the points at which a plane is sampled. Where the plane runs along the voxels, they
@@ -55,7 +77,7 @@ func newLattice(p Plane, s *Scan, anchor volume.Vec, pitch func(volume.Vec) floa
 	along := func(direction volume.Vec, pixels int) ticks {
 		toPixels := func(offset float64) float64 { return (offset-p.Centre.Dot(direction))/p.Pixel + float64(pixels)/2 }
 		low, high := s.Span(direction)
-		margin := s.Pitch(direction)
+		margin := s.Pitch(direction) + s.widestGap*math.Abs(direction.Dot(s.stack.Normal))
 		return newTicks(toPixels(anchor.Dot(direction)), pitch(direction)/p.Pixel,
 			max(toPixels(low-margin), 0), min(toPixels(high+margin), float64(pixels)))
 	}

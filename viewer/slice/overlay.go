@@ -42,15 +42,20 @@ func (m *layerMap) fill(s *Scan, p Plane, o Overlay) {
 		}
 	})
 	m.pixels = resized(m.pixels, p.Width*p.Height)
-	columns, rows := l.x.spans(p.Width), l.y.spans(p.Height)
+	raster := l.raster()
 	InBands(p.Height, func(first, end int) {
 		for y := first; y < end; y++ {
-			above := m.coarse[int(rows[y].tick)*l.x.count:]
-			below, dst := above[l.x.count:], m.pixels[y*p.Width:][:p.Width]
-			for x, at := range columns {
+			clear(m.pixels[y*p.Width:][:p.Width])
+			row, covered := raster.row(y)
+			if !covered {
+				continue
+			}
+			above := m.coarse[int(row.tick)*l.x.count:]
+			below, dst := above[l.x.count:], m.pixels[y*p.Width+raster.left:]
+			for x, at := range raster.columns {
 				a, b, c, d := above[at.tick], above[at.tick+1], below[at.tick], below[at.tick+1]
 				if a != b || a != c || a != d {
-					a = vote([4]uint16{a, b, c, d}, at.share, rows[y].share)
+					a = vote([4]uint16{a, b, c, d}, at.share, row.share)
 				}
 				dst[x] = a
 			}

@@ -45,9 +45,9 @@ func (p *Painter) Paint(r Request) (picture *image.RGBA, changed bool) {
 	width, height := r.Plane.Width, r.Plane.Height
 	if changed {
 		p.pixels = resized(p.pixels, width*height)
-		columns, rows := p.cut.x.spans(width), p.cut.y.spans(height)
+		raster := p.cut.raster()
 		InBands(height, func(first, end int) {
-			p.shade(columns, rows, first, end)
+			p.shade(raster, first, end)
 			if r.Overlay.Atlas != nil {
 				p.layers.draw(p.pixels, r.Plane, r.Overlay, first, end)
 			}
@@ -57,23 +57,28 @@ func (p *Painter) Paint(r Request) (picture *image.RGBA, changed bool) {
 }
 
 // shade spreads the cut over the pixels, and only then clips it to the window.
-func (p *Painter) shade(columns, rows []span, first, end int) {
+func (p *Painter) shade(r raster, first, end int) {
 	gain, black := float32(255/(p.last.Ramp.White-p.last.Ramp.Black)), float32(p.last.Ramp.Black)
 	count, channels := p.cut.x.count, p.last.Scan.Channels
 	levels := make([]float32, count)
 	for y := first; y < end; y++ {
-		dst := p.pixels[y*len(columns):][:len(columns)]
+		dst := p.pixels[y*p.last.Plane.Width:][:p.last.Plane.Width]
 		clear(dst)
+		row, covered := r.row(y)
+		if !covered {
+			continue
+		}
+		dst = dst[r.left:][:len(r.columns)]
 		for channel, values := range p.cut.channels[:channels] {
-			above := values[int(rows[y].tick)*count:]
+			above := values[int(row.tick)*count:]
 			for n := range levels {
-				levels[n] = (blend(above[n], above[n+count], rows[y].share)-black)*gain + 0.5
+				levels[n] = (blend(above[n], above[n+count], row.share)-black)*gain + 0.5
 			}
 			lanes := uint32(1) << (8 * channel)
 			if channels == 1 {
 				lanes = 0x010101
 			}
-			for x, at := range columns {
+			for x, at := range r.columns {
 				level := blend(levels[at.tick], levels[at.tick+1], at.share)
 				switch {
 				case level >= 255:

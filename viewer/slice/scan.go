@@ -2,6 +2,7 @@ package slice
 
 import (
 	"math"
+	"slices"
 
 	"voxroom/internal/volume"
 )
@@ -17,10 +18,11 @@ type Scan struct {
 	loaded  []bool
 	missing int
 
-	grid    volume.Grid
-	stack   volume.Stack
-	depths  []float64
-	regular bool
+	grid      volume.Grid
+	stack     volume.Stack
+	depths    []float64
+	regular   bool
+	widestGap float64
 	// perColumn and perRow turn a step in patient space into columns and rows.
 	perColumn, perRow volume.Vec
 	corners           []volume.Vec // centres of the corner voxels of the first and last slice
@@ -33,6 +35,7 @@ func NewScan(v *volume.Volume) *Scan {
 		Volume: v, loaded: make([]bool, v.Dims[2]), missing: v.Dims[2],
 		grid: v.Grid(), stack: g.Stack(), depths: g.Depths(), regular: g.Regular(),
 	}
+	s.widestGap = slices.Max(append(g.Gaps(), 0))
 	inPlane := volume.Grid{Steps: [3]volume.Vec{g.Column, g.Row, s.stack.Normal}}.Inverse()
 	s.perColumn, s.perRow = inPlane[0], inPlane[1]
 	for corner := range 8 {

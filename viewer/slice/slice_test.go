@@ -114,6 +114,16 @@ func TestUnevenGapsKeepTheirPlacesAndHolesStayEmpty(t *testing.T) {
 	}
 }
 
+func TestAnUnevenStackEndsWhereItsSlicesDo(t *testing.T) {
+	picture := upward(loaded(column([]float64{30, 50, 70, 71, 91}, 9, 9, 9, 9, 9)), 130)
+	for z := range 130 {
+		// The outer slices stand for half the usual gap beyond them.
+		if drawn := picture.RGBAAt(0, z).R == 9; drawn != (z >= 20 && z <= 101) {
+			t.Errorf("height %d: drawn is %v", z, drawn)
+		}
+	}
+}
+
 func TestSlicesAppearOnlyOnceLoaded(t *testing.T) {
 	v := column([]float64{0, 1, 2}, 50, 60, 70)
 	scan, painter := slice.NewScan(v), new(slice.Painter)

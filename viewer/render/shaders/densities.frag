@@ -31,7 +31,7 @@ void main() {
 			windowed(at + vec3(reach.x, 0, 0)) - windowed(at - vec3(reach.x, 0, 0)),
 			windowed(at + vec3(0, reach.y, 0)) - windowed(at - vec3(0, reach.y, 0)),
 			windowed(at + vec3(0, 0, reach.z)) - windowed(at - vec3(0, 0, reach.z)));
-		vec3 shade = lit(vec3(mix(0.6, 0.95, min(here, 1.0))), outward(rise, toGrey, size), depth);
+		vec3 shade = lit(vec3(mix(0.55, 0.8, min(here, 1.0))), outward(rise, toGrey, size), depth);
 		colour += (1.0 - colour.a) * smoothstep(faintest, densest, here) * vec4(shade, 1.0);
 	}
 	fragment = vec4(colour.rgb, 1.0);
