@@ -100,6 +100,13 @@ func acrossTorso(r random) box {
 	return box{volume.Vec{0, 5, r.between(-360+half, 250-half)}, volume.Vec{r.between(160, 210), r.between(120, 160), half}}
 }
 
+// torsoSlab is thin, and so drawn with fine voxels.
+func torsoSlab(r random) box {
+	view := acrossTorso(r)
+	view.centre[2], view.half[2] = r.between(-300, 200), r.between(6, 25)
+	return view
+}
+
 func insideTorso(r random) box {
 	return box{r.within(volume.Vec{0, -10, 30}, volume.Vec{70, 25, 140}), r.within(volume.Vec{80, 85, 85}, volume.Vec{25, 25, 40})}
 }

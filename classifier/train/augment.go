@@ -18,7 +18,14 @@ type augmenter struct {
 
 func newAugmenter(v *volume.Volume, typ string, r *rand.Rand) *augmenter {
 	own := blockOf(v)
-	a := &augmenter{Rand: r, typ: typ, resolutions: []block{own, own}}
+	// Clinical scans are finer than the large ones here, and fine voxels must not come to mean a small organ.
+	fine := own
+	for axis := range 2 {
+		if own.spacing[axis] > 1.7 && typ != "pet" {
+			fine = fine.refined(axis)
+		}
+	}
+	a := &augmenter{Rand: r, typ: typ, resolutions: []block{own, own, fine}}
 	a.floor, a.tissue = own.levels()
 	thick := a.between(2, 6)
 	slices := volume.Vec{}
@@ -64,7 +71,7 @@ func (a *augmenter) crop(whole [3]int) (first, dims [3]int) {
 	for axis, n := range whole {
 		share := a.between(least, 1)
 		if axis == slab {
-			share = a.between(0.1, 0.5)
+			share = math.Exp(a.between(-3.5, -0.7))
 		}
 		dims[axis] = max(int(share*float64(n)), min(n, 6))
 		// Scans are aimed at the middle of what they show.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"voxroom/internal/volume"
 )
 
@@ -38,6 +40,23 @@ func (b block) binned(factors [3]int) block {
 				}
 			}
 		}
+	}
+	return out
+}
+
+// refined doubles the resolution along an axis, by linear interpolation.
+func (b block) refined(axis int) block {
+	out, stride := b, [3]int{1, b.dims[0], b.dims[0] * b.dims[1]}[axis]
+	out.dims[axis], out.spacing[axis] = 2*b.dims[axis]-1, b.spacing[axis]/2
+	out.values = make([]float32, 0, 2*len(b.values))
+	for line := range slices.Chunk(b.values, stride*b.dims[axis]) {
+		for ; len(line) > stride; line = line[stride:] {
+			out.values = append(out.values, line[:stride]...)
+			for i, v := range line[:stride] {
+				out.values = append(out.values, (v+line[stride+i])/2)
+			}
+		}
+		out.values = append(out.values, line...)
 	}
 	return out
 }
