@@ -85,7 +85,7 @@ func (s *Session) assembleNIfTI(entries []Entry, emit func(*volume.Volume) error
 	if header.End() > size*maxInflation {
 		return input.ErrCutShort
 	}
-	return header.ReadVolumes(r, emit)
+	return header.ReadVolumes(r, s.opener.Allocate, emit)
 }
 
 // openNIfTI opens the first of the files that exists.

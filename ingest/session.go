@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -23,8 +22,9 @@ type Session struct {
 }
 
 // NewSession returns a session that unpacks large archive members in the private folder scratch.
-func NewSession(options Options, scratch string) *Session {
-	return &Session{options: options, opener: input.Opener{Scratch: scratch}}
+// It takes each volume's zeroed memory from allocate, and needs it only until the volume is emitted.
+func NewSession(options Options, scratch string, allocate func(size int) []byte) *Session {
+	return &Session{options: options, opener: input.Opener{Scratch: scratch, Allocate: allocate}}
 }
 
 // Close releases the archives and empties the scratch folder.
@@ -123,13 +123,9 @@ func (s *Session) Assemble(entries []Entry, emit func(*volume.Volume) error) (Re
 	var emitted int
 	var emitErr error
 	deliver := func(v *volume.Volume) error {
-		large := len(v.Data) > 16<<20
 		v.Narrow()
 		emitted++
-		if emitErr = emit(v); large {
-			v.Data = nil
-			runtime.GC() // or the next volume would be allocated beside this one
-		}
+		emitErr = emit(v)
 		return emitErr
 	}
 	var err error

@@ -28,7 +28,7 @@ func (s *Series) load(st stack) *volume.Volume {
 		st.release()
 		return nil
 	}
-	v.Data = volume.Allocate(v.Bytes())
+	v.Data = first.pixels.opener.Allocate(v.Bytes())
 
 	// The tiles of a mosaic come from one decoding.
 	type stored struct {

@@ -99,5 +99,5 @@ func Read(h *input.Handle, name string, hints Hints, emit func(*volume.Volume) e
 		return err
 	}
 	defer a.Close()
-	return a.readVolumes(h.Step, emit)
+	return a.readVolumes(h, emit)
 }

@@ -26,7 +26,7 @@ const (
 
 // readVolumes emits the volumes in stored order. Those that share chunks are read together, so
 // that no chunk is unpacked twice.
-func (a *array) readVolumes(step func(), emit func(*volume.Volume) error) error {
+func (a *array) readVolumes(h *input.Handle, emit func(*volume.Volume) error) error {
 	box, own := a.box()
 	var others []int // the axes that are not space
 	// batch is the extent read at once; strides place its samples as one volume after another.
@@ -57,8 +57,8 @@ func (a *array) readVolumes(step func(), emit func(*volume.Volume) error) error 
 	batches := tiling{make([]int, len(a.Dims)), a.Dims, batch}
 	for b := range batches.count() {
 		first, extent := batches.tile(b)
-		data := volume.Allocate(count * a.each.Bytes())
-		if err := a.readBatch(data, strides, tiling{first, extent, box}, own, step); err != nil {
+		data := h.Allocate(count * a.each.Bytes())
+		if err := a.readBatch(data, strides, tiling{first, extent, box}, own, h.Step); err != nil {
 			return err
 		}
 		if a.Size == 8 && a.Kind != libhdf5.Float {
@@ -69,7 +69,7 @@ func (a *array) readVolumes(step func(), emit func(*volume.Volume) error) error 
 		volumes := tiling{first, extent, one}
 		for i := range volumes.count() {
 			place, _ := volumes.tile(i)
-			v := &volume.Volume{Header: a.each, Data: data[i*a.each.Bytes():][:a.each.Bytes()]}
+			v := &volume.Volume{Header: a.each, Data: slices.Clip(data[i*a.each.Bytes():][:a.each.Bytes()])}
 			if v.Label = a.label(place); a.adjust != nil {
 				a.adjust(v, place)
 			}

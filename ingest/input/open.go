@@ -14,6 +14,8 @@ import (
 type Opener struct {
 	// Scratch is a private folder for archive members that are too large to unpack in memory.
 	Scratch string
+	// Allocate returns zeroed memory for the next volume, which is needed only until that is emitted.
+	Allocate func(size int) []byte
 
 	steps    atomic.Int64
 	mutex    sync.Mutex
@@ -81,6 +83,9 @@ func (h *Handle) Stream() io.Reader { return io.NewSectionReader(h, 0, h.Size) }
 
 // Step records work that did not go through ReadAt.
 func (h *Handle) Step() { h.opener.steps.Add(1) }
+
+// Allocate calls the opener's.
+func (h *Handle) Allocate(size int) []byte { return h.opener.Allocate(size) }
 
 // Close releases the file. Nothing was written, so nothing can be lost.
 func (h *Handle) Close() { _ = h.release() }

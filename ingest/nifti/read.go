@@ -52,7 +52,7 @@ func ReadAll(path string) (volumes []*volume.Volume, err error) {
 	if h.Paired {
 		return nil, fmt.Errorf("%s is a header without samples", path)
 	}
-	err = h.ReadVolumes(r, func(v *volume.Volume) error {
+	err = h.ReadVolumes(r, volume.Allocate, func(v *volume.Volume) error {
 		volumes = append(volumes, v)
 		return nil
 	})
@@ -64,7 +64,7 @@ func ReadAll(path string) (volumes []*volume.Volume, err error) {
 
 // ReadVolumes emits each volume in turn. The stream is the rest of the header's own or, for a
 // pair, the whole .img file. After an error, no volume already emitted can be trusted.
-func (h *Header) ReadVolumes(r io.Reader, emit func(*volume.Volume) error) error {
+func (h *Header) ReadVolumes(r io.Reader, allocate func(size int) []byte, emit func(*volume.Volume) error) error {
 	gap := h.fields.Offset
 	if !h.Paired {
 		gap -= int64(h.fields.Size)
@@ -73,7 +73,7 @@ func (h *Header) ReadVolumes(r io.Reader, emit func(*volume.Volume) error) error
 		return err
 	}
 	for i := range h.count {
-		v := &volume.Volume{Header: h.each, Data: volume.Allocate(h.each.Voxels() * h.voxelBytes)}
+		v := &volume.Volume{Header: h.each, Data: allocate(h.each.Voxels() * h.voxelBytes)}
 		v.Label = h.label(i)
 		if _, err := io.ReadFull(r, v.Data); err != nil {
 			return err

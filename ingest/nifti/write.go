@@ -20,7 +20,13 @@ import (
 // Write saves v as a .nii or .nii.gz file, which appears whole or not at all. An irregular volume
 // is resampled to [volume.Header.Grid]. Samples keep their type, unless slices differ in their
 // rescale: NIfTI has one for all, so real-world values are then written as floats.
-func Write(path string, v *volume.Volume) error {
+func Write(path string, v *volume.Volume) error { return WriteFrom(nil, path, v) }
+
+// HeaderBytes is the room that a draft must leave before the samples, for [WriteFrom].
+const HeaderBytes = size1 + 4
+
+// WriteFrom is [Write], but spares the copy if the draft already holds what the file must.
+func WriteFrom(draft *volume.Draft, path string, v *volume.Volume) error {
 	if err := v.Validate(); err != nil {
 		return err
 	}
@@ -36,6 +42,9 @@ func Write(path string, v *volume.Volume) error {
 	if len(v.Windows) > 0 {
 		w := v.Windows[0]
 		h.Low, h.High = float32(w.Center-w.Width/2), float32(w.Center+w.Width/2)
+	}
+	if even.Verbatim && draft.Holds(v) && !strings.HasSuffix(path, ".gz") {
+		return draft.Finish(path, h.bytes(), v)
 	}
 	return publish(path, h, even.WriteSamples)
 }
@@ -61,7 +70,7 @@ func newHeader(grid volume.Grid, sampleType volume.SampleType, count int) (*head
 	if side := slices.Max(dim); side > input.MaxSide {
 		return nil, input.Refuse("a side of %d voxels does not fit in a NIfTI-1 file", side)
 	}
-	h := &header1{Size: size1, Offset: size1 + 4, Slope: 1, Bitpix: int16(8 * sampleType.Size()), Magic: [4]byte{'n', '+', '1'}}
+	h := &header1{Size: size1, Offset: HeaderBytes, Slope: 1, Bitpix: int16(8 * sampleType.Size()), Magic: [4]byte{'n', '+', '1'}}
 	for i, size := range dim {
 		h.Dim[i] = int16(size)
 	}
@@ -97,14 +106,17 @@ func publish(path string, h *header1, samples func(io.Writer) error) error {
 
 func encode(file io.Writer, h *header1, samples func(io.Writer) error) error {
 	w := bufio.NewWriterSize(file, 64<<10)
-	if err := binary.Write(w, binary.LittleEndian, struct {
-		header1
-		NoExtensions [4]byte
-	}{header1: *h}); err != nil {
+	if _, err := w.Write(h.bytes()); err != nil {
 		return err
 	}
 	if err := samples(w); err != nil {
 		return err
 	}
 	return w.Flush()
+}
+
+func (h *header1) bytes() []byte {
+	data := make([]byte, HeaderBytes)
+	_, _ = binary.Encode(data, binary.LittleEndian, h) // it fits, and the rest says that no extensions follow
+	return data
 }

@@ -11,16 +11,21 @@ type Even struct {
 	Grid    Grid
 	Type    SampleType
 	Rescale Rescale
+	// Verbatim is true if the grid's samples are the volume's own, byte for byte.
+	Verbatim bool
 
-	source *Volume
+	source  *Volume
+	regular bool
 }
 
 // Even returns the volume on [Header.Grid]. Samples keep their type if all slices share a rescale
 // and none has to be blended; otherwise they become real-world floats.
 func (v *Volume) Even() Even {
-	e := Even{Grid: v.Grid(), Type: v.Type, Rescale: v.SliceRescale(0), source: v}
-	mixed := slices.ContainsFunc(v.Rescale, func(r Rescale) bool { return r != e.Rescale })
+	e := Even{Grid: v.Grid(), Type: v.Type, Rescale: v.SliceRescale(0), source: v, regular: v.Geometry.Regular()}
+	// Other formats take a slope of 0 to mean 1.
+	mixed := slices.ContainsFunc(v.Rescale, func(r Rescale) bool { return r != e.Rescale || r.Slope == 0 })
 	blended := slices.ContainsFunc(e.blends(), func(b blend) bool { return b.next > 0 })
+	e.Verbatim = !mixed && e.regular
 	if v.Channels == 1 && (mixed || blended) {
 		e.Type, e.Rescale = Float32, Rescale{Slope: 1}
 		if v.Type.Size() > 2 && v.Type != Float32 {
@@ -39,10 +44,10 @@ type blend struct {
 
 func (e Even) blends() []blend {
 	g, blends := &e.source.Geometry, make([]blend, e.Grid.Dims[2])
-	regular, stack := g.Regular(), g.Stack()
+	stack := g.Stack()
 	for z := range blends {
 		b := blend{k: z, scanned: true}
-		if !regular {
+		if !e.regular {
 			b.k, b.next, b.scanned = stack.Locate(e.Grid.ToPatient(Vec{0, 0, float64(z)}))
 		}
 		if b.next > 1-regularTolerance {
@@ -59,17 +64,21 @@ func (e Even) blends() []blend {
 // the volume's lowest value, which no one can take for anatomy.
 func (e Even) WriteSamples(w io.Writer) error {
 	v := e.source
-	if v.Geometry.Regular() && e.Type == v.Type && !slices.ContainsFunc(v.Rescale, func(r Rescale) bool { return r != e.Rescale }) {
+	if e.Verbatim {
 		_, err := w.Write(v.Data)
 		return err
 	}
 	count := v.Dims[0] * v.Dims[1] * v.Channels
 	values, scratch, out := make([]float64, count), make([]float64, count), make([]byte, count*e.Type.Size())
 	blank := math.Inf(1)
-	if len(v.Geometry.Holes) > 0 || !v.Geometry.Regular() {
+	if !e.regular {
 		for k := range v.Dims[2] {
 			Decode(scratch, v.Slice(k), v.Type, v.SliceRescale(k))
-			blank = min(blank, slices.Min(scratch))
+			for _, value := range scratch {
+				if value < blank { // never NaN
+					blank = value
+				}
+			}
 		}
 	}
 	for _, b := range e.blends() {
@@ -97,7 +106,10 @@ func (e Even) WriteSamples(w io.Writer) error {
 func (e Even) add(values, scratch []float64, k int, weight, blank float64) {
 	v := e.source
 	Decode(scratch, v.Slice(k), v.Type, v.SliceRescale(k))
-	offset := e.Grid.ToVoxel(v.Geometry.Origins[k])
+	var offset Vec
+	if !e.regular {
+		offset = e.Grid.ToVoxel(v.Geometry.Origins[k])
+	}
 	di, dj := int(math.Round(offset[0]))*v.Channels, int(math.Round(offset[1]))
 	width := v.Dims[0] * v.Channels
 	for j := range v.Dims[1] {

@@ -20,6 +20,14 @@ const (
 // Write publishes v as base+".raw" and base+".json". Each is whole and synced, and the header
 // comes last, so a header that survives a crash has its samples.
 func Write(base string, v *Volume) error {
+	return publish(base, v, func(path string) error {
+		return renameio.WriteFile(path, v.Data, filePermissions, renameio.WithTempDir(filepath.Dir(base)))
+	})
+}
+
+const filePermissions = 0o640
+
+func publish(base string, v *Volume, writeSamples func(path string) error) error {
 	if err := v.Validate(); err != nil {
 		return err
 	}
@@ -30,11 +38,11 @@ func Write(base string, v *Volume) error {
 	if err != nil {
 		return fmt.Errorf("volume: %w", err)
 	}
-	dir := filepath.Dir(base)
-	if err := renameio.WriteFile(base+SamplesSuffix, v.Data, 0o640, renameio.WithTempDir(dir)); err != nil {
+	if err := writeSamples(base + SamplesSuffix); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(base+HeaderSuffix, header, 0o640, renameio.WithTempDir(dir)); err != nil {
+	dir := filepath.Dir(base)
+	if err := renameio.WriteFile(base+HeaderSuffix, header, filePermissions, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
 	folder, err := os.Open(dir)

@@ -4,6 +4,7 @@ package libhdf5
 
 /*
 #cgo pkg-config: hdf5-serial liblzf
+#cgo LDFLAGS: -Wl,--as-needed -ldl
 #include <stdlib.h>
 #include "binding.h"
 */

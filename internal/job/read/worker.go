@@ -2,14 +2,11 @@ package read
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"voxroom/ingest"
 	"voxroom/ingest/input"
-	"voxroom/ingest/nifti"
 	"voxroom/internal/job/child"
 	"voxroom/internal/volume"
 )
@@ -53,14 +50,16 @@ type result struct {
 func Serve(ctx context.Context) error { return child.Serve(ctx, work) }
 
 func work(_ context.Context, r request, report func(progress)) (result, error) {
-	session := ingest.NewSession(r.Options, string(r.Dir))
+	out := &output{dir: string(r.Dir), nifti: r.NIfTI}
+	defer out.discard()
+	session := ingest.NewSession(r.Options, out.dir, out.allocate)
 	defer session.Close()
-	var writing atomic.Bool
-	defer heartbeat(session, &writing, report)()
+	defer heartbeat(session, &out.writing, report)()
 
 	switch {
 	case r.Entries != nil:
-		return assemble(session, r, &writing)
+		found, err := session.Assemble(r.Entries, out.write)
+		return result{Volumes: out.volumes, Report: found}, err
 	case r.OneByOne:
 		for _, file := range r.Files {
 			entries, members := session.Index(file)
@@ -106,23 +105,4 @@ func indexAll(session *ingest.Session, files []input.File) (entries []ingest.Ent
 		}
 	}
 	return entries
-}
-
-func assemble(session *ingest.Session, r request, writing *atomic.Bool) (done result, err error) {
-	done.Report, err = session.Assemble(r.Entries, func(v *volume.Volume) error {
-		writing.Store(true)
-		defer writing.Store(false)
-		name := fmt.Sprintf("volume-%d", len(done.Volumes))
-		done.Volumes = append(done.Volumes, Stored{Base: name, Header: v.Header})
-		base := filepath.Join(string(r.Dir), name)
-		switch {
-		case !r.NIfTI:
-			return volume.Write(base, v)
-		case v.Flat:
-			return nil
-		default:
-			return nifti.Write(base+NIfTISuffix, v)
-		}
-	})
-	return done, err
 }
