@@ -4,22 +4,27 @@
 export CGO_ENABLED = 1
 
 GOLANGCI_LINT ?= golangci-lint
-VOXROOM_PYTHON ?=
 PYTHON = $(or $(VOXROOM_PYTHON),python3)
+CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 
 # Packages with goroutines of their own. None may link ImGui, which -race would compile anew for minutes.
-RACE_PACKAGES = $(shell go list ./... | grep -E '^voxroom/(daemon|internal/api|internal/job/child|internal/job/analyser|pipeline)(/|$$)')
+RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline
 
-.PHONY: build test lint generate clean
+.PHONY: build demo test lint generate classifier classifier-report clean
 
 build: ## Write the executables to bin/
 	@scripts/install-packages build
 	go build -o bin/ ./cmd/...
 
+demo: build ## Drop a head MRI, or SCAN=PATH, and show it
+	@$(if $(SCAN),true,scripts/install-packages demo)
+	@scripts/demo "$$SCAN"
+
+# -count=1: the test cache cannot see the sources of executables that a test builds.
 test: ## Run the tests; those on real scans only with a corpus
 	@scripts/install-packages test
-	go test ./...
-	go test -race -short $(RACE_PACKAGES)
+	go test -count=1 ./...
+	go test -count=1 -race -short $(RACE_PACKAGES)
 
 lint: ## Run the linters and type checkers, which .ci/run installs
 	go vet ./...
@@ -27,9 +32,16 @@ lint: ## Run the linters and type checkers, which .ci/run installs
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+	shellcheck .ci/run scripts/*
 
 generate: ## Write the generated sources anew
 	go generate ./...
+
+classifier: ## Train the embedded classifier on the corpus
+	go run ./classifier/train -corpus "$(CORPUS)" -out classifier/weights.bin
+
+classifier-report: ## Print the classifier's scores and confusion tables
+	go run ./classifier/train -corpus "$(CORPUS)" -evaluate
 
 clean:
 	rm -rf bin build
