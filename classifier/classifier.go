@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"voxroom/config"
 	"voxroom/internal/volume"
 )
 
@@ -54,17 +53,6 @@ type Result struct {
 	Type string `json:"type"`
 	// Confidence is the type's probability; for [Other], the probability that the best other type is wrong.
 	Confidence float64 `json:"confidence"`
-	// NotHounsfield marks a CT whose values are not in HU, as when a converter has lost the intercept.
-	NotHounsfield bool `json:"-"`
-}
-
-// Model returns the type's model, unless that needs Hounsfield units which the volume lacks.
-func (r Result) Model(models *config.Models) *config.Model {
-	m := models.ForType(r.Type)
-	if r.NotHounsfield && m.Normalisation.Method == config.Hounsfield {
-		return models.ForType(Other)
-	}
-	return m
 }
 
 // Classifier names types. It is safe for concurrent use.
@@ -106,11 +94,8 @@ func (c *Classifier) Classify(v *volume.Volume) Result {
 		return Result{Type: Other, Confidence: 1}
 	}
 	result := decide(c.Network.Logits(d.Features), modality)
-	if Modality(result.Type) == "CT" && !d.hounsfield {
-		if modality == "" && !d.shiftedHounsfield {
-			return Result{Type: Other, Confidence: 1}
-		}
-		result.NotHounsfield = true
+	if Modality(result.Type) == "CT" && modality == "" && !d.hounsfield && !d.shiftedHounsfield {
+		return Result{Type: Other, Confidence: 1}
 	}
 	return result
 }

@@ -151,25 +151,17 @@ func TestPaddingAroundACTDoesNotCount(t *testing.T) {
 	}
 }
 
-func TestACTThatLostItsInterceptGetsNoHounsfieldModel(t *testing.T) {
-	models, err := config.LoadModels("")
-	if err != nil {
-		t.Fatal(err)
-	}
-	v := draw("ct-head")
-	for intercept, want := range map[float64]string{0: "ct-head", 1024: config.GeneralModel} {
-		v.Rescale = slices.Repeat([]volume.Rescale{{Slope: 1, Intercept: intercept}}, v.Dims[2])
-		if got := classify(v); got.Type != "ct-head" || got.Model(models).Name != want {
-			t.Errorf("shifted by %v: %+v has model %s", intercept, got, got.Model(models).Name)
-		}
-	}
-}
-
 func TestOnlyValuesOnCTsScaleAreTakenForCT(t *testing.T) {
 	v := draw("ct-head")
-	v.Rescale = slices.Repeat([]volume.Rescale{{Slope: 0.1, Intercept: 110}}, v.Dims[2])
-	if got := classify(v); got.Type != classifier.Other {
-		t.Errorf("squeezed into 8 bits: %+v", got)
+	for rescale, want := range map[volume.Rescale]string{
+		{Slope: 1}:                   "ct-head",
+		{Slope: 1, Intercept: 1024}:  "ct-head", // a converter has lost the intercept
+		{Slope: 0.1, Intercept: 110}: classifier.Other,
+	} {
+		v.Rescale = slices.Repeat([]volume.Rescale{rescale}, v.Dims[2])
+		if got := classify(v); got.Type != want {
+			t.Errorf("%+v: %+v", rescale, got)
+		}
 	}
 }
 

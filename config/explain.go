@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -29,7 +30,10 @@ func explain(file string, text []byte, schema reflect.Type, err error) error {
 	}
 	cause := strings.TrimPrefix(e.Error(), "toml: ")
 	if toml.Unmarshal(text, new(map[string]any)) != nil {
-		return mistake(e, cause+`; write each key once, as key = "text" or key = 1.5, and save as UTF-8`)
+		// The line is quoted in ASCII, which shows up curly quotes and no-break spaces.
+		line, _ := e.Position()
+		return mistake(e, fmt.Sprintf(`cannot read %+.80q (%s); write each key once, as key = "text" or key = 1.5, with plain quotes and spaces`,
+			bytes.TrimSpace(bytes.Split(text, []byte("\n"))[line-1]), cause))
 	}
 	if field, found := follow(schema, e.Key()); found && strings.HasPrefix(cause, "cannot ") {
 		return mistake(e, "wrong kind of value; write "+describe(field))

@@ -83,7 +83,7 @@ func (n *Normalisation) check(d *document) {
 		n.Low, n.High = 0, 0
 		return
 	default:
-		d.require(false, "normalisation.method", "under [normalisation], write method = %q, %q or %q", Percentile, Hounsfield, None)
+		d.require(false, "normalisation.method", "%q is no method; under [normalisation], write method = %q, %q or %q", n.Method, Percentile, Hounsfield, None)
 	}
 	d.require(!(n.Low >= n.High), high, "%v is not above low; write the larger value here", n.High)
 }

@@ -109,6 +109,8 @@ func TestMistakesNameFileLineKeyAndRemedy(t *testing.T) {
 		{"center = 400", "centre = 400", 18, "windows.centre", "name, center, width"},
 		{"1.2", `"1.2 mm"`, 3, "spacing", "without quotes or unit"},
 		{"1.2", "1,2", 3, "", "key = 1.5"},
+		{"spacing = ", "spacing\u00a0= ", 3, "", `spacing\u00a0=`},
+		{"width = 1800\n", "width = [\n", 19, "", "cannot read"},
 		{"1.2", "3", 3, "spacing", "up to 1.5"},
 		{"1.2", "nan", 3, "spacing", "up to 1.5"},
 		{`["ct-body"]`, `"ct-body"`, 1, "types", "[brackets]"},

@@ -42,7 +42,7 @@ func newClassify() *cobra.Command {
 					return err
 				}
 				result := classifier.BuiltIn().Classify(v)
-				rows = append(rows, classifiedSeries{s.Source, result, result.Model(models).Name, s.Entries[0].Identity.SeriesUID})
+				rows = append(rows, classifiedSeries{s.Source, result, models.ForType(result.Type).Name, s.Entries[0].Identity.SeriesUID})
 				return closeVolume()
 			})
 			if err != nil {
