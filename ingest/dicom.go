@@ -8,11 +8,16 @@ import (
 	"voxroom/internal/volume"
 )
 
+// maxFramesKept bounds the headers, of about 1 KB a frame, that wait in a session to be assembled.
+const maxFramesKept = 50_000
+
 func (s *Session) indexDICOM(file input.File, h *input.Handle) Entry {
 	instance, err := dicom.Parse(&s.opener, file, h)
 	entry := Entry{Problem: Problem{File: file}}
 	if err != nil {
 		entry = Unread(file, err)
+	} else if s.framesKept.Add(int64(instance.Frames())) <= maxFramesKept {
+		s.headers.Store(file, instance)
 	}
 	entry.Format, entry.Identity = DICOM, instance.Identity
 	// A header that ends before the series' UID would join strangers by what is left of it.
@@ -42,7 +47,11 @@ func (s *Session) assembleDICOM(entries []Entry, report *Report, emit func(*volu
 }
 
 // reparse reads a header again, since another patient's file may have taken the name.
+// One that this session read needs no second look: its pixels are read only from the same file.
 func (s *Session) reparse(entry Entry) (*dicom.Instance, error) {
+	if instance, kept := s.headers.LoadAndDelete(entry.File); kept {
+		return instance.(*dicom.Instance), nil
+	}
 	h, err := s.opener.Open(entry.File)
 	if err != nil {
 		return nil, err

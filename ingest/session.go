@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"voxroom/ingest/dicom/element"
 	"voxroom/ingest/hdf5"
@@ -15,10 +17,13 @@ import (
 	"voxroom/internal/volume"
 )
 
-// Session reads files, keeping archives open between calls. Index is safe for concurrent use.
+// Session reads files, keeping archives and headers between calls. Index is safe for concurrent use.
 type Session struct {
 	options Options
 	opener  input.Opener
+
+	headers    sync.Map // input.File → *dicom.Instance
+	framesKept atomic.Int64
 }
 
 // NewSession returns a session that unpacks large archive members in the private folder scratch.

@@ -65,7 +65,7 @@ func (in *Instance) readFrames(set element.Set) ([]*frame, error) {
 	if len(perFrame) != 0 && len(perFrame) != count {
 		return nil, fmt.Errorf("the header describes %d frames, but counts %d", len(perFrame), count)
 	}
-	shared := slices.Concat(set.Item(tag.SharedFunctionalGroupsSequence).Flatten(), set)
+	shared := append(set.Item(tag.SharedFunctionalGroupsSequence).Flatten(), set...)
 	if isTomogram(set) {
 		shared = append(shared, set.Item(tag.DetectorInformationSequence)...)
 	}

@@ -49,6 +49,9 @@ func Parse(opener *input.Opener, file input.File, h *input.Handle) (*Instance, e
 	return in, err
 }
 
+// Frames returns the number of slices and pictures in the file.
+func (in *Instance) Frames() int { return len(in.frames) }
+
 func identify(set element.Set) volume.Identity {
 	return volume.Identity{
 		PatientName: strings.TrimRight(set.Text(tag.PatientName), "="), PatientID: set.Text(tag.PatientID), Issuer: set.Text(tag.IssuerOfPatientID),

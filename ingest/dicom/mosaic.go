@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"image"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/suyashkumar/dicom/pkg/tag"
@@ -52,7 +53,7 @@ func splitGrid(frames []*frame, set element.Set) ([]*frame, error) {
 	}
 	tiles := cut(whole, len(items), across, size)
 	for i, tile := range tiles {
-		if err := tile.readPlane(append(items[i], set...)); err != nil {
+		if err := tile.readPlane(slices.Concat(items[i], set)); err != nil {
 			return nil, err
 		}
 		if !tile.placed || !items[i].Has(tag.ImagePositionPatient) {

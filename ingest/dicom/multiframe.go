@@ -38,7 +38,7 @@ func spreadFrames(frames []*frame, set element.Set) error {
 				f.when.temporal = int(slots[i])
 			}
 		}
-	case len(slices.Compact(set.Numbers(tag.TimeSlotVector))) > 1 && isTomogram(set):
+	case isTomogram(set) && slices.ContainsFunc(set.Numbers(tag.TimeSlotVector), func(slot float64) bool { return slot > 1 }):
 		return input.Refuse("a gated tomogram without position, orientation or spacing cannot be placed")
 	default:
 		loop := isLoop(set)

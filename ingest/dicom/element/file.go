@@ -5,14 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/suyashkumar/dicom"
 	"github.com/suyashkumar/dicom/pkg/tag"
 	"github.com/suyashkumar/dicom/pkg/uid"
 
@@ -112,9 +109,9 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 func Read(opener *input.Opener, file *input.Handle) (Set, Layout, error) {
 	s := scanners.Get().(*scanner)
 	defer scanners.Put(s)
-	*s = scanner{source: file, size: file.Size, window: s.window[:0], kept: s.kept[:0]}
+	*s = scanner{source: file, size: file.Size, window: s.window[:0], kept: s.kept[:0], decoder: s.decoder}
 	layout, err := s.readFile(opener, file)
-	set, parseErr := parse(s.kept)
+	set, parseErr := s.decoder.decode(s.kept)
 	return set, layout, cmp.Or(err, parseErr)
 }
 
@@ -148,22 +145,4 @@ func (l Layout) Inflate(opener *input.Opener, file *input.Handle) (*input.Handle
 		return nil, input.Refuse("the file unpacks to more than the limit of %d times its size", input.MaxExpansion)
 	}
 	return body, err
-}
-
-// parse has the library decode the kept elements.
-func parse(kept []byte) (set Set, err error) {
-	// The library looks 100 bytes ahead for a transfer syntax. It gets one, and so need not.
-	meta := "\x02\x00\x00\x00UL\x04\x00\x1c\x00\x00\x00\x02\x00\x10\x00UI\x14\x00" + uid.ExplicitVRLittleEndian + "\x00"
-	start := strings.Repeat("\x00", preambleBytes) + prefix + meta
-	parser, err := dicom.NewParser(io.MultiReader(strings.NewReader(start), bytes.NewReader(kept)), int64(len(start)+len(kept)), nil)
-	for err == nil {
-		var e *dicom.Element
-		if e, err = parser.Next(); err == nil {
-			set = append(set, e)
-		}
-	}
-	if errors.Is(err, dicom.ErrorEndOfDICOM) {
-		return set, nil
-	}
-	return set, fmt.Errorf("the header is corrupt: %w", err)
 }

@@ -56,6 +56,7 @@ type scanner struct {
 	windowAt int64
 	kept     []byte
 	pixels   *Pixels
+	decoder  decoder
 }
 
 // peek returns the next n bytes, which stay valid until the next call.

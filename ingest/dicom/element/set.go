@@ -2,6 +2,7 @@ package element
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +11,8 @@ import (
 )
 
 // Set is a data set or a sequence's item. Only the attributes in wanted.go are ever in one, and
-// none that is empty. Where one occurs twice, the first counts.
+// none that is empty. Where one occurs twice, the first counts. Sets share their values, so
+// nothing that they return may be changed.
 type Set []*dicom.Element
 
 func (s Set) value(t tag.Tag) any {
@@ -34,16 +36,19 @@ func (s Set) Bytes(t tag.Tag) []byte {
 // Codes returns the values of an attribute that is plain ASCII.
 func (s Set) Codes(t tag.Tag) []string {
 	codes, _ := s.value(t).([]string)
-	for i, code := range codes {
-		codes[i] = strings.Trim(code, " \x00")
+	if slices.ContainsFunc(codes, func(code string) bool { return code != strings.TrimSpace(code) }) {
+		codes = slices.Clone(codes)
+		for i, code := range codes {
+			codes[i] = strings.TrimSpace(code)
+		}
 	}
 	return codes
 }
 
 // Code returns the first of Codes, or "".
 func (s Set) Code(t tag.Tag) string {
-	if codes := s.Codes(t); len(codes) > 0 {
-		return strings.ToValidUTF8(codes[0], "?")
+	if codes, _ := s.value(t).([]string); len(codes) > 0 {
+		return strings.ToValidUTF8(strings.TrimSpace(codes[0]), "?")
 	}
 	return ""
 }
@@ -58,9 +63,10 @@ func (s Set) Numbers(t tag.Tag) (numbers []float64) {
 			numbers = append(numbers, float64(n))
 		}
 	case []string:
+		numbers = make([]float64, 0, len(values))
 		for _, text := range s.Codes(t) {
 			if text == "" && len(values) == 1 {
-				break
+				return nil
 			}
 			// Programs in some locales write a decimal comma.
 			n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)

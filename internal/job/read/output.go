@@ -49,7 +49,11 @@ func (o *output) write(v *volume.Volume) error {
 	o.writing.Store(true)
 	defer o.writing.Store(false)
 	name := fmt.Sprintf("volume-%d", len(o.volumes))
-	o.volumes = append(o.volumes, Stored{Base: name, Header: v.Header})
+	stored := Stored{Base: name, Header: v.Header}
+	if o.nifti {
+		stored.Header.Sources = nil // the file has no place for them
+	}
+	o.volumes = append(o.volumes, stored)
 	switch base := filepath.Join(o.dir, name); {
 	case !o.nifti:
 		return o.draft.Write(base, v)

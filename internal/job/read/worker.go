@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -47,13 +48,25 @@ type result struct {
 }
 
 // Serve is the worker's side.
-func Serve(ctx context.Context) error { return child.Serve(ctx, work) }
+func Serve(ctx context.Context) error {
+	debug.SetGCPercent(300) // volumes lie outside the heap, which is small and mostly garbage
+	return child.Serve(ctx, new(server).work)
+}
 
-func work(_ context.Context, r request, report func(progress)) (result, error) {
-	out := &output{dir: string(r.Dir), nifti: r.NIfTI}
+// server is a worker's state. All its requests have the same options and folder.
+type server struct {
+	session *ingest.Session
+	out     output
+}
+
+func (s *server) work(_ context.Context, r request, report func(progress)) (result, error) {
+	if s.session == nil {
+		s.out.dir = string(r.Dir)
+		s.session = ingest.NewSession(r.Options, s.out.dir, s.out.allocate)
+	}
+	session, out := s.session, &s.out
+	out.nifti, out.volumes = r.NIfTI, nil
 	defer out.discard()
-	session := ingest.NewSession(r.Options, out.dir, out.allocate)
-	defer session.Close()
 	defer heartbeat(session, &out.writing, report)()
 
 	switch {
