@@ -94,7 +94,7 @@ func (c *Classifier) Classify(v *volume.Volume) Result {
 		return Result{Type: Other, Confidence: 1}
 	}
 	result := decide(c.Network.Logits(d.Features), modality)
-	if Modality(result.Type) == "CT" && modality == "" && !d.hounsfield && !d.shiftedHounsfield {
+	if modality == "" && !d.allows(Modality(result.Type)) {
 		return Result{Type: Other, Confidence: 1}
 	}
 	return result

@@ -165,6 +165,16 @@ func TestOnlyValuesOnCTsScaleAreTakenForCT(t *testing.T) {
 	}
 }
 
+func TestValuesFarBelowZeroAreNotTakenForMROrPET(t *testing.T) {
+	for _, typ := range []string{"mr-brain-t1", "angio", "pet"} {
+		v := draw(typ)
+		v.Rescale = slices.Repeat([]volume.Rescale{{Slope: 300 / float64(slices.Max(values(v))), Intercept: -100}}, v.Dims[2])
+		if got := classify(v); got.Type != classifier.Other {
+			t.Errorf("%s: %+v", typ, got)
+		}
+	}
+}
+
 func TestTheFilesModalityIsNeverContradicted(t *testing.T) {
 	for _, typ := range []string{"ct-body", "mr-brain-t1", "pet"} {
 		v := draw(typ)

@@ -10,6 +10,14 @@ type evidence struct {
 	drawn bool
 }
 
+// allows reports whether a scanner of the modality gives such values. MR and PET have none far below zero.
+func (e evidence) allows(modality string) bool {
+	if modality == "CT" {
+		return e.hounsfield || e.shiftedHounsfield
+	}
+	return modality == "" || !e.hounsfield
+}
+
 func weigh(probes []probe, scale levels) evidence {
 	var negative, foreground, even int
 	for i := range probes {
