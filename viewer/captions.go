@@ -19,6 +19,7 @@ type Captions struct {
 	Left, Right, Top, Bottom string
 	// Flags say what the image cannot be trusted for.
 	Flags []string
+	Means []Mean
 	// Bar is the length of the scale bar in pixels, or 0 if the spacing is unknown.
 	Bar      float64
 	BarLabel string
@@ -30,7 +31,8 @@ func (r *Reading) Captions(p Pane, plane slice.Plane) Captions {
 	c := Captions{
 		TopLeft:  present(names.Patient, names.Record, names.Born),
 		TopRight: present(names.Date, names.Series, r.volumeCaption()),
-		Flags:    r.flags(p, plane),
+		Flags:    append(r.comparisonFlags(p), r.flags(p, plane)...),
+		Means:    r.means(),
 	}
 	if known.Oriented {
 		c.Left, c.Right = slice.Letters(plane.Right.Scale(-1)), slice.Letters(plane.Right)

@@ -24,7 +24,7 @@ type desk struct {
 func newDesk(t testing.TB, daemon *viewertest.Daemon, series string) *desk {
 	d := &desk{t: t, daemon: daemon, news: make(chan struct{}, 1)}
 	d.Session = viewer.NewSession(t.Context(), daemon, viewer.Options{
-		Series: series, Limits: solid.Limits{Voxels: 1 << 20, Side: 256},
+		Open: viewer.Request{Series: series}, Limits: solid.Limits{Voxels: 1 << 20, Side: 256},
 		Wake: func() {
 			select {
 			case d.news <- struct{}{}:

@@ -39,7 +39,7 @@ func (r *Reading) loadVolume(index int) {
 			return
 		}
 		v := &volume.Volume{Header: header, Data: make([]byte, header.Bytes())}
-		if r.stream(ctx, ref, v) && !isFlat(&header) {
+		if r.stream(ctx, ref, v) && !isFlat(&header) && r == r.leader {
 			whole := slice.NewScan(v)
 			whole.MarkLoaded(0, v.Dims[2])
 			grey := solid.NewGrey(whole, s.options.Limits)
@@ -123,7 +123,7 @@ func (r *Reading) loadStructures(id string) {
 			return
 		}
 		structures := &Structures{
-			Selection: explore.NewSelection(atlas), Silhouettes: solid.NewSilhouettes(atlas), labels: solid.NewLabels(atlas, s.options.Limits),
+			Selection: explore.NewSelection(atlas), Silhouettes: solid.NewSilhouettes(atlas), whole: solid.NewLabels(atlas, s.options.Limits),
 		}
 		s.post(ctx, func() {
 			r.structures = structures

@@ -19,6 +19,7 @@ type Reading struct {
 	// Outdated means that a later revision is ready; Withdrawn, that the daemon no longer has this one.
 	Outdated, Withdrawn bool
 	Viewpoint
+	comparison
 
 	// Scan is nil until the first slices of volume Index have arrived.
 	Scan  *slice.Scan
@@ -41,12 +42,23 @@ type Reading struct {
 // Structures is an analysis as the user has it.
 type Structures struct {
 	*explore.Selection
-	Silhouettes *solid.Silhouettes
-	labels      *solid.Labels
+	Silhouettes  *solid.Silhouettes
+	whole, drawn *solid.Labels // of the atlas, and of the selection's piece of it
 }
 
-func newReading(s *Session, row api.Series) *Reading {
+func (s *Structures) labels(limits solid.Limits) *solid.Labels {
+	if s.Drawn() == s.Atlas {
+		s.drawn = s.whole
+	} else if s.drawn == nil || s.drawn.Atlas != s.Drawn() {
+		s.drawn = solid.NewLabels(s.Drawn(), limits)
+	}
+	return s.drawn
+}
+
+// newReading opens a series by itself or, if there is a leader, beside that.
+func newReading(s *Session, row api.Series, leader *Reading) *Reading {
 	r := &Reading{session: s, stopVoxels: func() {}, stopStructures: func() {}}
+	r.leader, r.focus = cmp.Or(leader, r), r
 	r.start(row)
 	return r
 }
@@ -58,7 +70,7 @@ func (r *Reading) start(row api.Series) {
 	r.Scan, r.grey, r.structures, r.analysisID, r.StructureTrouble = nil, nil, nil, "", nil
 	r.loadVolume(row.Representative)
 	r.follow(row)
-	if pending(row) {
+	if pending(row) && r == r.leader {
 		// Only a hint to the queue: the analysis comes without it.
 		r.session.active.Go(func() { _ = r.session.daemon.Prioritise(r.session.ctx, row.ID) })
 	}
@@ -80,7 +92,7 @@ func (r *Reading) follow(row api.Series) {
 	case row.Revision == r.Series.Revision:
 		r.Series = row
 		// A second analysis would take away what the user has made of the first.
-		if row.Analysis != "" && row.Analysis != r.analysisID && (r.structures == nil || !r.touched) {
+		if r == r.leader && row.Analysis != "" && row.Analysis != r.analysisID && (r.structures == nil || !r.touched) {
 			r.loadStructures(row.Analysis)
 		}
 	case row.Viewable && r.touched:

@@ -6,7 +6,6 @@ package viewer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -33,7 +32,7 @@ type Daemon interface {
 
 // Options configures a session.
 type Options struct {
-	Series string // the ID to open; if empty, the latest scan
+	Open   Request // if zero, the latest scan opens
 	Limits solid.Limits
 	// Wake is called, from any goroutine, when Update has something to do.
 	Wake func()
@@ -59,8 +58,8 @@ type Session struct {
 	ctx             context.Context
 	daemon          Daemon
 	options         Options
-	wanted          string // the ID to open once it can be
-	listed          bool   // a snapshot has arrived
+	wanted          Request // to open once it can be
+	listed          bool    // a snapshot has arrived
 	thumbnails      thumbnails
 	waiting, waited bool // for the siblings of the first series to open
 
@@ -72,7 +71,7 @@ type Session struct {
 
 // NewSession starts to follow a daemon's worklist, and keeps trying if there is no daemon.
 func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
-	s := &Session{daemon: daemon, options: options, wanted: options.Series}
+	s := &Session{daemon: daemon, options: options, wanted: options.Open}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	s.active.Go(func() {
 		for {
@@ -142,11 +141,13 @@ func (s *Session) receive(event api.Event) {
 	s.Offline, s.listed = nil, true
 	s.Worklist.apply(event)
 	if s.Reading != nil {
-		s.Reading.follow(s.Worklist.rows[s.Reading.Series.ID])
+		for _, r := range s.Reading.Compared() {
+			r.follow(s.Worklist.rows[r.Series.ID])
+		}
 	}
 	switch {
-	case s.wanted != "":
-		s.Open(s.wanted)
+	case s.Awaiting():
+		s.Ask(s.wanted)
 	case s.Reading == nil:
 		s.openLatest()
 	}
@@ -157,7 +158,7 @@ func (s *Session) receive(event api.Event) {
 func (s *Session) openLatest() {
 	row, ok := s.Worklist.latest()
 	switch {
-	case !ok || s.OpenID() != "":
+	case !ok || s.Reading != nil || s.Awaiting():
 	case !s.Worklist.receiving(row.Study) || s.waited:
 		s.Open(row.ID)
 	case !s.waiting:
@@ -173,20 +174,6 @@ func (s *Session) openLatest() {
 	}
 }
 
-// Open shows a series, at once if it is viewable and otherwise when it becomes so.
-func (s *Session) Open(id string) {
-	if s.Reading != nil && s.Reading.Series.ID == id && !s.Reading.Withdrawn {
-		return
-	}
-	if s.Reading != nil {
-		s.Reading.close()
-	}
-	s.Reading, s.wanted = nil, id
-	if row := s.Worklist.rows[id]; row.Viewable {
-		s.Reading, s.wanted = newReading(s, row), ""
-	}
-}
-
 // OpenNeighbour opens the next viewable series down the worklist, or up it if step is −1.
 func (s *Session) OpenNeighbour(step int) {
 	if id, ok := s.Worklist.neighbour(s.OpenID(), step); ok {
@@ -199,26 +186,11 @@ func (s *Session) OpenID() string {
 	if s.Reading != nil {
 		return s.Reading.Series.ID
 	}
-	return s.wanted
+	return s.wanted.Series
 }
 
 // Connecting reports whether the daemon has yet to answer for the first time.
 func (s *Session) Connecting() bool { return !s.listed && s.Offline == nil }
-
-// Obstacle says why the series that was asked for cannot be opened. It is nil if none is waiting
-// or it is still being received.
-func (s *Session) Obstacle() error {
-	row, listed := s.Worklist.rows[s.wanted]
-	switch {
-	case s.wanted == "" || !s.listed:
-		return nil
-	case !listed:
-		return fmt.Errorf("there is no series %q; 'voxroom list' shows the IDs", s.wanted)
-	case pending(row):
-		return nil
-	}
-	return fmt.Errorf("series %s has no images to show: %s", s.wanted, s.Reason(row))
-}
 
 // Settled reports whether nothing more is expected for what is open, its analysis included, or an
 // error if that cannot come.
@@ -227,7 +199,7 @@ func (s *Session) Settled() (bool, error) {
 		return false, s.Offline
 	}
 	if s.Reading == nil {
-		return s.listed && s.wanted == "" && !s.Worklist.anyPending() && s.thumbnails.idle(), s.Obstacle()
+		return s.listed && !s.Awaiting() && !s.Worklist.anyPending() && s.thumbnails.idle(), s.Obstacle()
 	}
 	settled, err := s.Reading.settled()
 	return settled && s.thumbnails.idle(), err

@@ -62,14 +62,6 @@ func openingSlice(h *volume.Header) int {
 // Flat reports whether the series is 2D pictures, which are shown as they are stored, in one pane.
 func (r *Reading) Flat() bool { return isFlat(&r.Scan.Header) }
 
-// Panes returns the panes to draw.
-func (r *Reading) Panes() []Pane {
-	if r.Maximised || r.Flat() {
-		return []Pane{r.Active}
-	}
-	return []Pane{Axial, Coronal, Sagittal, Solid}
-}
-
 // place keeps the viewpoint for a new scan that lies as the last one did, and else starts afresh.
 func (r *Reading) place() {
 	axes := slice.ScanAxes(&r.Scan.Geometry)
@@ -78,7 +70,7 @@ func (r *Reading) place() {
 		kept = kept && axes[n].Dot(r.placedAxes[n]) > 0.9999
 	}
 	if !kept {
-		r.ResetView()
+		r.reset()
 		return
 	}
 	if !r.patientAxes && axes != r.placedAxes {
@@ -90,8 +82,16 @@ func (r *Reading) place() {
 	}
 }
 
-// ResetView goes back to the view that the series opens with.
+// ResetView goes back to the view that the series opens with, and so do those compared with it.
 func (r *Reading) ResetView() {
+	for _, each := range r.Compared() {
+		if each.Scan != nil {
+			each.reset()
+		}
+	}
+}
+
+func (r *Reading) reset() {
 	s := r.Scan
 	r.Viewpoint = Viewpoint{placed: true, placedFlat: r.Flat(), Maximised: r.Maximised, Active: r.Active}
 	r.Slab.Thickness = 10 * s.Pitch(s.Geometry.Column.Unit())
@@ -101,15 +101,19 @@ func (r *Reading) ResetView() {
 	r.aim()
 	if r.Flat() {
 		r.Active = Axial
-	} else if !r.Maximised {
+	} else if !r.Maximised && len(r.companions) == 0 {
 		for _, pane := range SlicePanes {
 			if r.Stops(pane).Acquired {
 				r.Active = pane
 			}
 		}
 	}
-	r.MoveTo(s.Geometry.Position(float64(s.Dims[0]/2), float64(s.Dims[1]/2), openingSlice(&s.Header)))
 	r.chooseWindow()
+	if r.linked() {
+		r.join()
+		return
+	}
+	r.MoveTo(s.Geometry.Position(float64(s.Dims[0]/2), float64(s.Dims[1]/2), openingSlice(&s.Header)))
 }
 
 func (r *Reading) aim() {
@@ -171,17 +175,27 @@ func (r *Reading) Plane(p Pane, width, height int) slice.Plane {
 		fitRight, fitDown = slice.PatientAxes().Screen(c.view)
 		margin = 1.25
 	} else {
+		if r.linked() {
+			led := r.leader.Plane(p, width, height)
+			plane.Centre, plane.Pixel = led.Centre.Add(r.offset), led.Pixel
+		}
 		stops := r.Stops(p)
 		plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))
 	}
-	plane.Pixel = margin * max(r.Scan.Extent(fitRight)/float64(width), r.Scan.Extent(fitDown)/float64(height)) / c.zoom
+	if !r.linked() {
+		plane.Pixel = margin * max(r.Scan.Extent(fitRight)/float64(width), r.Scan.Extent(fitDown)/float64(height)) / c.zoom
+	}
 	return plane
 }
 
 // MoveTo puts the crosshair at a patient position. Each slice pane shows its nearest stop.
 func (r *Reading) MoveTo(patient volume.Vec) {
-	r.Crosshair = patient
-	r.wantedSlice.Store(int64(r.Scan.Stops(r.Scan.Normal()).Nearest(patient)))
+	for _, other := range r.Compared() {
+		if other.guide() == r.guide() {
+			other.Crosshair = patient.Sub(r.offset).Add(other.offset)
+			other.wantedSlice.Store(int64(other.Scan.Stops(other.Scan.Normal()).Nearest(other.Crosshair)))
+		}
+	}
 }
 
 // Scroll moves a slice pane on by so many stops.
@@ -191,13 +205,16 @@ func (r *Reading) Scroll(p Pane, steps int) {
 }
 
 // Pan drags a pane's picture by a step in patient space.
-func (r *Reading) Pan(p Pane, step volume.Vec) { r.cameras[p].pan = r.cameras[p].pan.Sub(step) }
+func (r *Reading) Pan(p Pane, step volume.Vec) {
+	c := &r.guide().cameras[p]
+	c.pan = c.pan.Sub(step)
+}
 
 // Zoom magnifies a pane's picture, and keeps a patient position where it is on the screen.
 func (r *Reading) Zoom(p Pane, factor float64, fixed volume.Vec) {
-	c, normal := &r.cameras[p], r.Normal(p)
+	c, normal := &r.guide().cameras[p], r.Normal(p)
 	zoom := min(max(c.zoom*factor, 0.2), 64)
-	offset := fixed.Sub(r.Scan.Centre().Add(c.pan))
+	offset := fixed.Sub(r.offset).Sub(r.guide().Scan.Centre().Add(c.pan))
 	offset = offset.Sub(normal.Scale(offset.Dot(normal)))
 	c.pan, c.zoom = c.pan.Add(offset.Scale(1-c.zoom/zoom)), zoom
 }
@@ -217,7 +234,7 @@ func (r *Reading) LookFrom(radians float64) {
 // Tilt turns the other two slice panes clockwise about this one's line of sight.
 func (r *Reading) Tilt(p Pane, radians float64) {
 	for _, other := range SlicePanes {
-		if other != p && !r.Flat() {
+		if other != p && !r.Flat() && len(r.Compared()) == 1 {
 			r.cameras[other].axes = r.cameras[other].axes.Turned(r.Normal(p), radians)
 		}
 	}
@@ -229,8 +246,8 @@ func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
 	if r.Slab.Mode != slice.Thin && !r.Flat() {
 		request.Slab = r.Slab
 	}
-	if s := r.Structures(); s != nil && !r.session.HideStructures {
-		request.Overlay = slice.Overlay{Atlas: s.Atlas, Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
+	if s := r.overlaid(); s != nil {
+		request.Overlay = slice.Overlay{Atlas: s.Drawn(), Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
 	}
 	return request
 }
@@ -242,8 +259,8 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 		stops := r.Stops(r.Cut)
 		scene.CutPoint, scene.CutNormal = stops.Onto(r.Scan.Centre(), stops.Nearest(r.Crosshair)), stops.Direction
 	}
-	if s := r.Structures(); s != nil && !r.session.HideStructures && len(s.Table().Layers) > 0 {
-		scene.Labels, scene.Table = s.labels, s.Table()
+	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 {
+		scene.Labels, scene.Table = s.labels(r.session.options.Limits), s.Table()
 		if !r.IsCut {
 			scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
 		}
@@ -267,6 +284,15 @@ func (r *Reading) CutOpen(p Pane) {
 	}
 }
 
+// TogglePiece keeps only the connected part of the structure at the crosshair, or all parts again.
+func (r *Reading) TogglePiece() {
+	if s := r.Structures(); s.Piece() > 0 {
+		s.KeepAll()
+	} else {
+		s.KeepPiece(r.Crosshair)
+	}
+}
+
 // Point moves the crosshair to a position and marks the structure there. With alone, it also hides
 // all others.
 func (r *Reading) Point(patient volume.Vec, alone bool) {
@@ -274,11 +300,14 @@ func (r *Reading) Point(patient volume.Vec, alone bool) {
 		return
 	}
 	r.MoveTo(patient)
-	s := r.Structures()
-	if s == nil {
+	s := r.leader.Structures()
+	if s == nil || r != r.leader && !r.sharesFrame() {
 		return
 	}
 	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {
+		if s.Piece() > 0 {
+			s.KeepPiece(patient)
+		}
 		s.Isolate(s.Current())
 		r.session.HideStructures = false
 	}

@@ -68,7 +68,7 @@ func TestAnObliqueScanOpensAsAcquiredAndCanBeCutTrue(t *testing.T) {
 func TestUnknownGeometryShowsNoLettersAndNoMillimetres(t *testing.T) {
 	d := reading(t, filled([3]int{8, 8, 8}, 1))
 	d.Reading.Slab.Mode = slice.Maximum
-	for _, pane := range d.Reading.Panes() {
+	for pane := range viewer.Solid + 1 {
 		c := d.captions(pane)
 		text := fmt.Sprint(c.BottomRight, c.BarLabel)
 		if c.Left+c.Right+c.Top+c.Bottom != "" || c.Bar != 0 || strings.Contains(text, "mm") || strings.Contains(text, "Axial") ||
@@ -86,7 +86,7 @@ func TestFaultsAreFlaggedOnEveryPane(t *testing.T) {
 	row.Reason = "the file is cut short"
 	d.daemon.Put(row, v)
 	d.await("the image", d.showsImage)
-	for _, pane := range d.Reading.Panes() {
+	for pane := range viewer.Solid + 1 {
 		if flags := d.captions(pane).Flags; !slices.Equal(flags, []string{
 			"Still arriving", "Incomplete: not every file could be read", "Slices are missing", "Lossy compression",
 		}) {
@@ -118,8 +118,8 @@ func TestAPictureIsShownAsStoredInOnePane(t *testing.T) {
 	v.Flat, v.Data[1] = true, 200
 	d := reading(t, v)
 	picture, c := d.pane(viewer.Axial)
-	if len(d.Reading.Panes()) != 1 || !slices.Equal(markedEdges(picture), []string{"right"}) || c.Right != "R" {
-		t.Errorf("panes %v, bright at %v, %q on the right", d.Reading.Panes(), markedEdges(picture), c.Right)
+	if len(d.Reading.Tiles()) != 1 || !slices.Equal(markedEdges(picture), []string{"right"}) || c.Right != "R" {
+		t.Errorf("%d panes, bright at %v, %q on the right", len(d.Reading.Tiles()), markedEdges(picture), c.Right)
 	}
 }
 

@@ -95,7 +95,7 @@ func (g *group) include(row api.Series) {
 	if row.Arrived.After(g.arrived) {
 		g.arrived = row.Arrived
 	}
-	g.dated = max(g.dated, row.Identity.StudyDate+row.Identity.StudyTime)
+	g.dated = max(g.dated, studied(row))
 	if g.first.ID == "" || row.ID < g.first.ID {
 		g.first = row
 	}
@@ -190,14 +190,18 @@ func compareSeries(a, b api.Series) int {
 // maskWords finds the names that people give to label images.
 var maskWords = regexp.MustCompile(`(?i)(^|[^a-z])(labels?|masks?|seg|segmentations?)([^a-z]|$)`)
 
-// latest returns the main series of the study that arrived last: the largest viewable one that is
-// not named as a mask.
+// latest returns the main series of the study that arrived last.
 func (w *Worklist) latest() (best api.Series, ok bool) {
 	for _, row := range w.rows {
 		if row.Viewable && (!ok || cmp.Or(row.Arrived.Compare(best.Arrived), strings.Compare(row.ID, best.ID)) > 0) {
 			best, ok = row, true
 		}
 	}
+	return w.mainSeries(best), ok
+}
+
+// mainSeries returns the largest viewable series in the study of best that is not named as a mask.
+func (w *Worklist) mainSeries(best api.Series) api.Series {
 	size := func(row api.Series) int {
 		if maskWords.MatchString(row.Identity.Description) {
 			return 0
@@ -209,11 +213,11 @@ func (w *Worklist) latest() (best api.Series, ok bool) {
 		return voxels
 	}
 	for _, row := range w.rows {
-		if row.Viewable && row.Study == best.Study && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
+		if row.Viewable && sameStudy(row, best) && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
 			best = row
 		}
 	}
-	return best, ok
+	return best
 }
 
 // receiving reports whether a study has a series that is yet to become viewable.

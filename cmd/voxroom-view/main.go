@@ -18,6 +18,7 @@ import (
 
 	"voxroom/internal/api"
 	"voxroom/viewer/display"
+	"voxroom/viewer/remote"
 )
 
 // GLFW and the GL context need the main thread.
@@ -57,20 +58,31 @@ func newCommand(started *bool) *cobra.Command {
 			if err := parseSize(size, &options); err != nil {
 				return err
 			}
+			if len(args) == 1 {
+				options.Open.Series = args[0]
+			}
+			// An empty one from a script must not open whoever came last.
+			if named := len(args) == 1 || cmd.Flags().Changed("study"); named && (options.Open.Series == "") == (options.Open.Study == "") {
+				return errors.New("give either an ID or --study, and not an empty one")
+			}
 			*started = true
 			options.Daemon = api.NewClient(socket)
-			if len(args) == 1 {
-				options.Series = args[0]
+			if screenshot != "" {
+				return saveScreenshot(cmd.Context(), options, screenshot)
 			}
-			if screenshot == "" {
-				return display.Run(cmd.Context(), options)
+			options.Remote = remote.Address(os.Getenv("DISPLAY"), socket)
+			if options.Open.Study != "" {
+				if err := remote.Send(options.Remote, options.Open); !errors.Is(err, remote.ErrNoViewer) {
+					return err
+				}
 			}
-			return saveScreenshot(cmd.Context(), options, screenshot)
+			return display.Run(cmd.Context(), options)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&socket, "socket", api.DefaultSocket(), "`PATH` of the daemon's socket")
 	flags.StringVar(&screenshot, "screenshot", "", "draw the window into `F.png` once everything has loaded, and exit; needs no display")
+	flags.StringVar(&options.Open.Study, "study", "", "open the study with this accession `NUMBER` or UID, in the running viewer if there is one")
 	flags.BoolVar(&options.HideIdentity, "hide-identity", false, "start with names, IDs, dates and descriptions hidden")
 	flags.StringVar(&size, "size", "", "`WIDTHxHEIGHT` in pixels (default: the whole screen, or 1920x1080 for a screenshot)")
 	flags.Float32Var(&options.Scale, "scale", 0, "magnify text and controls by `FACTOR` (default: as the desktop does)")

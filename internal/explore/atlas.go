@@ -99,7 +99,12 @@ func (a *Atlas) inside(n *analysis.Node) *analysis.Node {
 
 // CodeAt returns the code of the voxel nearest to a patient position, if the grid reaches there.
 func (a *Atlas) CodeAt(patient volume.Vec) (code byte, ok bool) {
-	step, at := patient.Sub(a.Grid.Origin), 0
+	at, ok := a.indexAt(patient)
+	return a.Codes[at], ok
+}
+
+func (a *Atlas) indexAt(patient volume.Vec) (at int, ok bool) {
+	step := patient.Sub(a.Grid.Origin)
 	for axis := 2; axis >= 0; axis-- {
 		n := math.Floor(a.inverse[axis].Dot(step) + 0.5)
 		if !(n >= 0 && n < float64(a.Grid.Dims[axis])) {
@@ -107,7 +112,7 @@ func (a *Atlas) CodeAt(patient volume.Vec) (code byte, ok bool) {
 		}
 		at = at*a.Grid.Dims[axis] + int(n)
 	}
-	return a.Codes[at], true
+	return at, true
 }
 
 // Holds reports whether inner is outer or lies beneath it.

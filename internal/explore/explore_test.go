@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"voxroom/internal/explore"
+	"voxroom/internal/volume"
 	"voxroom/viewer/viewertest"
 )
 
@@ -176,4 +177,49 @@ func TestAVolumeOfNothingButAirHasNoStructures(t *testing.T) {
 	s.UseCurves(true)
 	s.AddCurve()
 	wantShown(t, s)
+}
+
+func TestAPieceIsWhatSharedFacesJoinToTheClick(t *testing.T) {
+	grid, random := volume.IndexGrid([3]int{13, 9, 7}), rand.New(rand.NewPCG(11, 12))
+	for range 50 {
+		tables, codes := viewertest.Analysis(grid)
+		tables.Counts = []int{1, 1, 1, 1, 1}
+		for n := range codes {
+			codes[n] = byte(random.IntN(5))
+		}
+		seed := volume.Vec{6, 4, 3}
+		codes[(3*9+4)*13+6] = front
+		atlas, err := explore.NewAtlas(tables, codes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := explore.NewSelection(atlas)
+		s.Pick(front)
+		s.KeepPiece(seed)
+		s.Widen() // to the front and head markers
+
+		want := map[volume.Vec]bool{}
+		var grow func(p volume.Vec)
+		grow = func(p volume.Vec) {
+			if code, ok := atlas.CodeAt(p); ok && code >= front && !want[p] {
+				want[p] = true
+				for _, step := range grid.Steps {
+					grow(p.Add(step))
+					grow(p.Sub(step))
+				}
+			}
+		}
+		grow(seed)
+		for n, code := range s.Drawn().Codes {
+			if p := (volume.Vec{float64(n % 13), float64(n / 13 % 9), float64(n / 13 / 9)}); (s.Table().LayerOf[code] > 0) != want[p] {
+				t.Fatalf("voxel %v is wrongly shown or hidden", p)
+			}
+		}
+		if s.Piece() != len(want) {
+			t.Fatalf("the piece has %d voxels, want %d", s.Piece(), len(want))
+		}
+		if s.KeepAll(); s.Drawn() != atlas {
+			t.Fatal("the other parts do not come back")
+		}
+	}
 }

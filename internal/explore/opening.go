@@ -16,7 +16,7 @@ const (
 func (s *Selection) Reset() {
 	s.edit(func() {
 		clear(s.nodes)
-		s.current, s.picked = None, None
+		s.current, s.picked, s.seed, s.seeded = None, None, 0, false
 		s.open()
 	})
 }

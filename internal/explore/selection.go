@@ -15,6 +15,7 @@ type Selection struct {
 	undo, redo []choice
 	gesture    gesture
 	table      *Table
+	piece      *piece
 }
 
 // choice is all that an undo brings back.
@@ -22,6 +23,8 @@ type choice struct {
 	nodes   []nodeState
 	current NodeID
 	picked  NodeID // the leaf of the voxel last clicked, which narrowing closes in on
+	seed    int    // if seeded, the voxel whose connected piece is kept
+	seeded  bool
 
 	curves    []Curve
 	useCurves bool

@@ -17,13 +17,15 @@ import (
 
 	"voxroom/viewer"
 	"voxroom/viewer/panels"
+	"voxroom/viewer/remote"
 	"voxroom/viewer/render"
 )
 
 // Options says what to show, and how large.
 type Options struct {
 	Daemon       viewer.Daemon
-	Series       string // the ID to open; if empty, the latest scan
+	Open         viewer.Request // if zero, the latest scan opens
+	Remote       string         // the address at which a window takes requests
 	HideIdentity bool
 	Size         image.Point // in pixels; zero for the default
 	Scale        float32     // pixels to the point; zero for the default
@@ -40,7 +42,7 @@ const (
 )
 
 func start(ctx context.Context, o Options, wake func()) (*viewer.Session, *panels.UI, error) {
-	session := viewer.NewSession(ctx, o.Daemon, viewer.Options{Series: o.Series, Limits: render.Limits(), Wake: wake})
+	session := viewer.NewSession(ctx, o.Daemon, viewer.Options{Open: o.Open, Limits: render.Limits(), Wake: wake})
 	session.HideIdentity = o.HideIdentity
 	ui, err := panels.New(session, o.Scale)
 	return session, ui, err
@@ -69,6 +71,14 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, wake)()
+	listening, stopListening := context.WithCancel(ctx)
+	defer stopListening()
+	var summoned atomic.Bool
+	// Of several windows, the first takes the requests.
+	_ = remote.Listen(listening, o.Remote, func(request viewer.Request) <-chan error {
+		summoned.Store(true)
+		return session.AskLater(request)
+	})
 	listen(window, ui, func() { frames.Store(framesPerEvent) })
 	imguiglfw.InitForOpenGL(imguiglfw.NewGLFWwindowFromC(window.Handle()), true)
 
@@ -91,6 +101,9 @@ func Run(ctx context.Context, o Options) error {
 			frames.CompareAndSwap(0, 1)
 		}
 		window.SwapBuffers()
+		if summoned.Swap(false) {
+			window.Focus()
+		}
 	}
 	return nil
 }

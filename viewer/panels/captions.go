@@ -25,7 +25,12 @@ func (u *UI) drawCaptions(r *viewer.Reading, pane viewer.Pane, plane slice.Plane
 	height := func(lines []string) float32 { return float32(len(lines)) * lead }
 	column(c.TopLeft, captioned, first.X, first.Y, alignLeft)
 	column(c.TopRight, captioned, last.X, first.Y, alignRight)
-	column(c.Flags, caution, first.X, first.Y+height(c.TopLeft)+u.px(4), alignLeft)
+	for n, flag := range c.Flags { // these may take the whole width
+		u.caption(pen{smallSize + 1, caution}, xy(first.X, first.Y+height(c.TopLeft)+float32(n)*lead+u.px(4)), alignLeft, 2*room, flag)
+	}
+	for n, mean := range c.Means {
+		column([]string{mean.Text}, colourOf(mean.Colour), last.X, first.Y+height(c.TopRight)+float32(n)*lead+u.px(4), alignRight)
+	}
 	column(c.BottomLeft, captioned, first.X, last.Y-height(c.BottomLeft)+u.px(3), alignLeft)
 	column(c.BottomRight, captioned, last.X-u.px(14), last.Y-height(c.BottomRight)+u.px(3), alignRight)
 	list := imgui.WindowDrawList()

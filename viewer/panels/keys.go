@@ -34,8 +34,9 @@ func (u *UI) handleKeys() {
 		return used
 	}
 	run(u.sessionShortcuts())
-	if r := u.shown(); r != nil && run(u.readingShortcuts(r)) {
+	if r := u.shown(); r != nil && run(u.readingShortcuts(r.Focused())) {
 		r.Touch()
+		r.Focused().Touch()
 	}
 }
 
@@ -75,8 +76,8 @@ func (u *UI) sessionShortcuts() []shortcut {
 func (u *UI) readingShortcuts(r *viewer.Reading) []shortcut {
 	scroll := func(steps int) func() {
 		return func() {
-			if r.Active != viewer.Solid {
-				r.Scroll(r.Active, steps)
+			if r.ActivePane() != viewer.Solid {
+				r.Scroll(r.ActivePane(), steps)
 			}
 		}
 	}
@@ -96,8 +97,9 @@ func (u *UI) readingShortcuts(r *viewer.Reading) []shortcut {
 	for n, w := range presets[:min(9, len(presets))] {
 		shortcuts = append(shortcuts, shortcut{typed: '1' + rune(n), act: func() { r.SetWindow(w) }})
 	}
-	if s := r.Structures(); s != nil {
+	if s := u.session.Reading.Structures(); s != nil {
 		shortcuts = append(shortcuts, pressed(imgui.ModCtrl|imgui.KeyZ, s.Undo), pressed(imgui.ModCtrl|imgui.KeyY, s.Redo))
+		shortcuts = append(shortcuts, shortcut{typed: 'p', act: u.session.Reading.TogglePiece})
 		if !s.UsesCurves() {
 			shortcuts = append(shortcuts, shortcut{typed: 'w', act: s.Widen}, shortcut{typed: 'n', act: s.Narrow})
 		}
@@ -125,6 +127,7 @@ var helpTable = [][][2]string{{
 }, {
 	{"Ctrl+click", "Show only the structure there"},
 	{"Ctrl+wheel, W, N", "Widen and narrow it"},
+	{"P", "Keep only the part at the crosshair"},
 	{"G", "Hide the structures"},
 	{"O", "Outline or fill"},
 	{"Ctrl+Z, Ctrl+Y", "Undo and redo a change of structures"},

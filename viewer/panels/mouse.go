@@ -26,21 +26,19 @@ type drag struct {
 
 func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle) {
 	imgui.SetCursorScreenPos(vec(at.Min))
-	imgui.InvisibleButtonV(fmt.Sprint("pane ", pane), vec(at.Size()),
+	imgui.InvisibleButtonV(fmt.Sprint(r.Series.ID, " ", pane), vec(at.Size()),
 		imgui.ButtonFlagsMouseButtonLeft|imgui.ButtonFlagsMouseButtonRight|imgui.ButtonFlagsMouseButtonMiddle)
 	d, io, plane := &u.panes.drag, imgui.CurrentIO(), r.Plane(pane, at.Dx(), at.Dy())
 	mouse := imgui.MousePos().Sub(vec(at.Min)).Add(xy(0.5, 0.5))
 	under := plane.At(float64(mouse.X), float64(mouse.Y))
 
 	if imgui.IsItemHovered() && io.MouseWheel() != 0 {
-		r.Touch()
-		r.Active = pane
+		r.Activate(pane)
 		u.turnWheel(r, pane, under)
 	}
 	switch {
 	case imgui.IsItemActivated():
-		r.Touch()
-		r.Active = pane
+		r.Activate(pane)
 		*d = drag{pane: pane, from: mouse, anchor: under, crosshair: d.crosshair, doubled: imgui.IsMouseDoubleClicked(imgui.MouseButtonLeft) && !io.KeyCtrl()}
 	case imgui.IsItemActive():
 		step := mouse.Sub(d.from)
@@ -60,7 +58,7 @@ func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse
 	d := &u.panes.drag
 	if d.doubled {
 		r.MoveTo(d.crosshair)
-		r.Maximised = !r.Maximised
+		u.session.Reading.Maximised = !u.session.Reading.Maximised
 		return
 	}
 	d.crosshair = r.Crosshair
@@ -78,7 +76,7 @@ func (u *UI) turnWheel(r *viewer.Reading, pane viewer.Pane, under volume.Vec) {
 	d.wheel += io.MouseWheel()
 	notches := int(d.wheel)
 	d.wheel -= float32(notches)
-	switch s := r.Structures(); {
+	switch s := u.session.Reading.Structures(); {
 	case io.KeyCtrl():
 		for n := 0; s != nil && !s.UsesCurves() && n < max(notches, -notches); n++ {
 			if notches > 0 {
@@ -89,6 +87,9 @@ func (u *UI) turnWheel(r *viewer.Reading, pane viewer.Pane, under volume.Vec) {
 		}
 	case pane == viewer.Solid:
 		r.Zoom(pane, math.Pow(1.15, float64(io.MouseWheel())), under)
+	case io.KeyShift() && r.Alignable():
+		stops := r.Stops(pane)
+		r.Align(stops.Onto(r.Crosshair, stops.Nearest(r.Crosshair)-notches).Sub(r.Crosshair))
 	default:
 		r.Scroll(pane, -notches)
 	}
@@ -106,6 +107,8 @@ func (u *UI) dragTo(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mous
 		r.Zoom(pane, math.Exp(-down/pointsPerZoom), d.anchor)
 	case pane == viewer.Solid:
 		r.Orbit(right*radiansPerPoint, down*radiansPerPoint)
+	case io.KeyShift() && r.Alignable():
+		r.Align(from.Sub(to))
 	case io.KeyShift():
 		r.Point(to, false)
 	case io.KeyCtrl():

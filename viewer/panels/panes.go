@@ -12,8 +12,8 @@ import (
 
 // panes holds what the four views keep from frame to frame.
 type panes struct {
-	painters  [len(viewer.SlicePanes)]slice.Painter
-	pictures  [len(viewer.SlicePanes)]*render.Picture
+	painters  [viewer.MaxCompared]slice.Painter
+	pictures  [viewer.MaxCompared]*render.Picture
 	raycaster *render.Raycaster // made when first needed, as its shaders take a while
 	noSolid   error             // why there is no raycaster
 	drag      drag
@@ -36,29 +36,49 @@ func (u *UI) drawPanes(at image.Rectangle) {
 			u.notice(at, title, detail)
 			return
 		}
-		shown, gap := r.Panes(), int(u.px(2))
-		places := []image.Rectangle{at}
-		if len(shown) > 1 {
-			size := at.Size().Sub(image.Pt(gap, gap)).Div(2)
-			places = nil
-			for n := range shown {
-				corner := at.Min.Add(image.Pt(n%2*(size.X+gap), n/2*(size.Y+gap)))
-				places = append(places, image.Rectangle{Min: corner, Max: corner.Add(size)})
-			}
-		}
-		if places[0].Dx() < 1 || places[0].Dy() < 1 {
+		tiles := r.Tiles()
+		places := tiling(at, len(tiles), int(u.px(2)))
+		if places[0].Empty() {
 			return
 		}
 		// Input first: a change in one pane shows in the others in the same frame.
-		for n, pane := range shown {
-			u.handleMouse(r, pane, places[n])
+		for n, tile := range tiles {
+			if tile.Scan != nil {
+				u.handleMouse(tile.Reading, tile.Pane, places[n])
+			}
 		}
-		for n, pane := range shown {
+		for n, tile := range tiles {
 			imgui.PushClipRect(vec(places[n].Min), vec(places[n].Max), true)
-			u.drawPane(r, pane, places[n])
+			u.drawTile(n, tile, places[n])
+			if len(tiles) > 1 && tile.Reading == r.Focused() && tile.Pane == tile.ActivePane() {
+				imgui.WindowDrawList().AddRectV(vec(places[n].Min), vec(places[n].Max), accent.faded(0.55), 0, 0, u.px(1))
+			}
 			imgui.PopClipRect()
 		}
 	})
+}
+
+// tiling shares a rectangle among so many tiles, in one row or, from four on, in two.
+func tiling(at image.Rectangle, count, gap int) (places []image.Rectangle) {
+	rows := min(2, 1+count/4)
+	columns := (count + rows - 1) / rows
+	step := image.Pt((at.Dx()+gap)/columns, (at.Dy()+gap)/rows)
+	for n := range count {
+		corner := at.Min.Add(image.Pt(n%columns*step.X, n/columns*step.Y))
+		places = append(places, image.Rectangle{Min: corner, Max: corner.Add(step).Sub(image.Pt(gap, gap))})
+	}
+	return places
+}
+
+// absence says why a series has no image yet.
+func absence(r *viewer.Reading) (title, detail string) {
+	switch {
+	case r.Withdrawn:
+		return "This series is no longer in the worklist", ""
+	case r.Trouble != nil:
+		return "This series could not be loaded", r.Trouble.Error()
+	}
+	return "", "Loading…"
 }
 
 // vacancy says why there is no image.
@@ -69,15 +89,11 @@ func (u *UI) vacancy() (title, detail string) {
 		return "Waiting for the voxroom daemon", s.Offline.Error()
 	case s.Connecting():
 		return "Connecting…", ""
-	case s.Reading != nil && s.Reading.Withdrawn:
-		return "This series is no longer in the worklist", ""
-	case s.Reading != nil && s.Reading.Trouble != nil:
-		return "This series could not be loaded", s.Reading.Trouble.Error()
 	case s.Reading != nil:
-		return "", ""
+		return absence(s.Reading)
 	case s.Obstacle() != nil:
 		return "Nothing to show", s.Obstacle().Error()
-	case s.OpenID() != "":
+	case s.Awaiting():
 		return "This series is still arriving", "It will open when its images are in."
 	}
 	return "No scan is open", "Copy DICOM, NIfTI or HDF5 files into the watched folder. The first scan opens by itself."
@@ -94,26 +110,31 @@ func (u *UI) notice(at image.Rectangle, title, detail string) {
 	imgui.Dummy(xy(0, 0))
 }
 
-func (u *UI) drawPane(r *viewer.Reading, pane viewer.Pane, at image.Rectangle) {
-	plane := r.Plane(pane, at.Dx(), at.Dy())
-	if pane == viewer.Solid {
+// drawTile draws the n-th tile.
+func (u *UI) drawTile(n int, tile viewer.Tile, at image.Rectangle) {
+	r, p := tile.Reading, &u.panes
+	if r.Scan == nil {
+		u.screen.Blacken(at)
+		title, detail := absence(r)
+		u.notice(at, title, detail)
+		return
+	}
+	plane := r.Plane(tile.Pane, at.Dx(), at.Dy())
+	if tile.Pane == viewer.Solid {
 		u.drawSolid(r, plane, at)
 	} else {
-		if u.panes.pictures[pane] == nil {
-			u.panes.pictures[pane] = render.NewPicture()
+		if p.pictures[n] == nil {
+			p.pictures[n] = render.NewPicture()
 		}
-		if picture, changed := u.panes.painters[pane].Paint(r.Picture(plane, int(u.px(1)))); changed {
-			u.panes.pictures[pane].Load(picture)
+		if picture, changed := p.painters[n].Paint(r.Picture(plane, int(u.px(1)))); changed {
+			p.pictures[n].Load(picture)
 		}
-		u.screen.Show(u.panes.pictures[pane], at)
+		u.screen.Show(p.pictures[n], at)
 		if !r.Flat() && !u.hideCrosshair {
 			u.drawCrosshair(r, plane, at)
 		}
 	}
-	u.drawCaptions(r, pane, plane, at)
-	if pane == r.Active && len(r.Panes()) > 1 {
-		imgui.WindowDrawList().AddRectV(vec(at.Min), vec(at.Max), accent.faded(0.55), 0, 0, u.px(1))
-	}
+	u.drawCaptions(r, tile.Pane, plane, at)
 }
 
 func (u *UI) drawSolid(r *viewer.Reading, plane slice.Plane, at image.Rectangle) {

@@ -43,6 +43,7 @@ func (u *UI) drawStructures(at image.Rectangle) {
 		s.Hold(imgui.IsMouseDown(imgui.MouseButtonLeft))
 		before := s.Table()
 		u.drawModes(s)
+		u.drawPiece(r, s)
 		if s.UsesCurves() {
 			u.drawCurves(s)
 		} else {
@@ -118,6 +119,19 @@ func (u *UI) drawModes(s *viewer.Structures) {
 	if u.sizedButton("Hide", width, prefs.HideStructures, "Hide all structures (G)") {
 		prefs.HideStructures = !prefs.HideStructures
 	}
+}
+
+func (u *UI) drawPiece(r *viewer.Reading, s *viewer.Structures) {
+	label, voxels := "Keep only the part at the crosshair", s.Piece()
+	if voxels > 0 {
+		label = viewer.Dotted("One connected part", viewer.Bulk(voxels, s.Atlas.Grid))
+	}
+	code, inside := s.Atlas.CodeAt(r.Crosshair)
+	imgui.BeginDisabledV(voxels == 0 && (!inside || s.Table().LayerOf[code] == 0))
+	if u.sizedButton(label+"###piece", shareOfRow(1), voxels > 0, "Click on a shown structure, then hide its parts that do not touch that place (P)") {
+		r.TogglePiece()
+	}
+	imgui.EndDisabled()
 }
 
 // editLook adds controls for a structure's colour and opacity, given those that it has now.

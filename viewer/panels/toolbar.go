@@ -18,10 +18,10 @@ func (u *UI) drawToolbar(at image.Rectangle) {
 	u.region("toolbar", at, xy(u.px(gutter), margin), func() {
 		u.write(pen{titleSize, bright}, xy(u.px(gutter), (float32(at.Dy())-u.px(titleSize))/2), alignLeft, u.px(120), "voxroom")
 		// The tools start above the images where there is room, and else further left.
-		const toolsWidth, sessionWidth = 860, 180
+		const toolsWidth, sessionWidth = 900, 180
 		imgui.SetCursorPosX(max(u.px(100), min(u.px(worklistWidth), float32(at.Dx())-u.px(toolsWidth+sessionWidth))))
 		if r := u.shown(); r != nil {
-			u.readingTools(r)
+			u.readingTools(r.Focused())
 			imgui.SameLine()
 		}
 		imgui.SetCursorPosX(max(imgui.CursorPosX(), float32(at.Dx())-u.px(sessionWidth)))
@@ -47,9 +47,13 @@ func (u *UI) readingTools(r *viewer.Reading) {
 		u.menu("slab", viewer.SlabNames[r.Slab.Mode], "Project a slab of slices", func() { slabMenu(r) })
 		imgui.SameLine()
 		u.menu("planes", "Planes", "The directions in which slices are cut", func() { u.planesMenu(r) })
+	}
+	if !r.Flat() && len(r.Compared()) == 1 {
 		imgui.SameLine()
 		u.menu("solid", "3D", "Turn the 3D view, or cut it open", func() { solidMenu(r) })
 	}
+	imgui.SameLine()
+	u.menu("compare", "Compare", "Show other series and prior studies beside this one", func() { u.compareMenu(u.session.Reading) })
 	imgui.SameLine()
 	if u.button("Reset", false, "Go back to the opening view (Space)") {
 		r.ResetView()
@@ -103,7 +107,7 @@ func slabMenu(r *viewer.Reading) {
 	imgui.BeginDisabledV(r.Slab.Mode == slice.Thin)
 	// The slider counts voxels, as it cannot resolve nanometres.
 	pitch := r.Scan.Pitch(r.Scan.Geometry.Column.Unit())
-	voxels, most := float32(r.Slab.Thickness/pitch), float32(2*r.Scan.Extent(r.Normal(r.Active))/pitch)
+	voxels, most := float32(r.Slab.Thickness/pitch), float32(2*r.Scan.Extent(r.Normal(r.ActivePane()))/pitch)
 	if imgui.SliderFloatV("##thickness", &voxels, 1, max(most, 2), viewer.Length(r.Slab.Thickness, r.Scan.Geometry.Known),
 		imgui.SliderFlagsLogarithmic|imgui.SliderFlagsNoInput|imgui.SliderFlagsNoRoundToFormat) {
 		r.Slab.Thickness = float64(voxels) * pitch
