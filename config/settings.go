@@ -21,9 +21,10 @@ type Settings struct {
 	Socket        string  `toml:"socket"` // empty means the default
 	Models        string  `toml:"models"` // empty means only the built-in ones
 	SettleSeconds float64 `toml:"settle_seconds"`
-	Backend       string  `toml:"backend"`   // "auto" or "cpu"
-	Threads       int     `toml:"threads"`   // of an analysis; 0 means all cores
-	MemoryGB      float64 `toml:"memory_gb"` // for all jobs together; 0 means half of the machine's
+	Backend       string  `toml:"backend"`      // "auto" or "cpu"
+	Threads       int     `toml:"threads"`      // of an analysis; 0 means all cores
+	MemoryGB      float64 `toml:"memory_gb"`    // for all jobs together; 0 means half of the machine's
+	HungSeconds   float64 `toml:"hung_seconds"` // that a worker may go without progress; 0 means each kind's default
 	Drops         []Drop  `toml:"drop"`
 	Access        Access  `toml:"access"`
 	Keep          Keep    `toml:"keep"`
@@ -65,6 +66,9 @@ const maxNumber = 100_000
 func (s *Settings) Settle() time.Duration {
 	return time.Duration(s.SettleSeconds * float64(time.Second))
 }
+
+// Hung returns how long a worker may go without progress, or 0.
+func (s *Settings) Hung() time.Duration { return time.Duration(s.HungSeconds * float64(time.Second)) }
 
 // DropPaths returns the watched folders.
 func (s *Settings) DropPaths() (paths []string) {
@@ -153,6 +157,7 @@ func (s *Settings) read(file string) (err error) {
 	place("socket", &s.Socket)
 	place("models", &s.Models)
 	amount("settle_seconds", s.SettleSeconds)
+	amount("hung_seconds", s.HungSeconds)
 	amount("threads", float64(s.Threads))
 	amount("memory_gb", s.MemoryGB)
 	amount("keep.max_days", s.Keep.MaxDays)

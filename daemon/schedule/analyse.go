@@ -20,7 +20,7 @@ import (
 	"voxroom/internal/volume"
 )
 
-// analysisSilence is generous, as the worker gets only the CPU time that nothing else wants.
+// analysisSilence is generous, as the worker yields the CPU to everything else.
 const analysisSilence = 10 * time.Minute
 
 // analysisStage analyses one series at a time.
@@ -33,18 +33,17 @@ type analysisStage struct {
 func (s *Scheduler) runAnalyses(ctx context.Context) {
 	defer s.analyser.Close()
 	stage := &analysisStage{Scheduler: s}
-	if stage.loadModels() {
-		_ = s.analyser.Probe(ctx) // Using keeps the error
+	if !stage.awaitModels(ctx) {
+		return
 	}
+	_ = s.analyser.Probe(ctx) // Using keeps the error
 	s.showGPU()
 	s.dispatch(ctx, store.Analyse, 1, stage.analyse)
 }
 
 func (a *analysisStage) analyse(ctx context.Context, job *store.Job) error {
-	// Scans wait for a broken model file to be mended, as another model would give another result.
-	if !a.loadModels() {
-		sleep(ctx, troubleRest)
-		return errLater
+	if !a.awaitModels(ctx) {
+		return ctx.Err()
 	}
 	base, size, err := a.checkedVolume(job.Volume)
 	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
@@ -95,6 +94,15 @@ func (s *Scheduler) checkedVolume(ref api.VolumeRef) (base string, size int64, e
 		base, size = strings.TrimSuffix(array.Path(), suffix), array.Size()
 	}
 	return base, size, nil
+}
+
+// awaitModels waits for a broken model file to be mended, as another model would give another
+// result. It returns false if the context ends first.
+func (a *analysisStage) awaitModels(ctx context.Context) bool {
+	for ctx.Err() == nil && !a.loadModels() {
+		sleep(ctx, troubleRest)
+	}
+	return ctx.Err() == nil
 }
 
 // loadModels checks the model files, notes a change in the audit trail, and confines the worker

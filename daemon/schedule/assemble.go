@@ -13,6 +13,7 @@ import (
 	"voxroom/daemon/watch"
 	"voxroom/ingest"
 	"voxroom/internal/api"
+	"voxroom/internal/job/child"
 )
 
 // namedFiles is how many files a reason names.
@@ -63,6 +64,8 @@ func (s *Scheduler) assemble(ctx context.Context, job *store.Job) error {
 		return errLater
 	case err != nil:
 		return failure{err}
+	case built.Died && job.Attempts+1 < maxAttempts:
+		return failure{child.ErrCrashed}
 	case len(built.Volumes) == 0:
 		return s.setAside(job, built.Problems, len(entries))
 	}
@@ -85,7 +88,6 @@ func (s *Scheduler) assemble(ctx context.Context, job *store.Job) error {
 		return err
 	}
 	slog.Info("assembled", "series", job.Series, "files", len(files), "volumes", len(built.Volumes))
-	s.wanted.Store(0)
 	nudge(s.tidy)
 	return nil
 }

@@ -32,7 +32,8 @@ type intake struct {
 
 func newIntake(s *Scheduler, drop config.Drop) *intake {
 	in := &intake{Scheduler: s, drop: drop, arrived: make(chan struct{}, 1)}
-	in.watcher.Root, in.watcher.Exclude = drop.Path, store.Dir(s.settings.State)
+	in.watcher.Root = drop.Path
+	in.watcher.Exclude, _ = os.Stat(store.Dir(s.settings.State)) // it is open, so it is there
 	in.watcher.OnChanges = func(changes watch.Changes) {
 		in.backlog.add(changes)
 		nudge(in.arrived)
@@ -55,7 +56,7 @@ func (in *intake) showTrouble(trouble watch.Trouble) {
 // reader returns a reader with a drop folder's settings.
 func (s *Scheduler) reader(drop config.Drop) read.Reader {
 	_, scratch := s.store.Folders()
-	return read.Reader{Options: ingest.Options{HDF5: ingest.HDF5Hints(drop.HDF5)}, Scratch: scratch, Memory: s.budget}
+	return read.Reader{Options: ingest.Options{HDF5: ingest.HDF5Hints(drop.HDF5)}, Scratch: scratch, Memory: s.budget, Silence: s.settings.Hung()}
 }
 
 func (in *intake) run(ctx context.Context) {

@@ -58,7 +58,7 @@ func (s *Scheduler) applyLimits() error {
 	keep := s.settings.Keep
 	short, err := s.store.Tidy(store.Policy{
 		MaxAge: time.Duration(keep.MaxDays * float64(day)), MaxSize: int64(keep.MaxGB * gigabyte),
-		Reserve: s.reserve(total) + s.wanted.Load(), Recent: time.Duration(keep.RecentDays * float64(day)),
+		Reserve: s.reserve(total) + s.wanted.Swap(0), Recent: time.Duration(keep.RecentDays * float64(day)),
 	})
 	var excess error
 	if short > 0 {

@@ -6,6 +6,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ func New(settings *config.Settings, st *store.Store, board *health.Board) *Sched
 	}
 	s.memory = semaphore.NewWeighted(s.budget)
 	s.analyser.Backend = analyser.Backend(settings.Backend)
-	s.analyser.Limits = child.Command{Memory: s.budget, Silence: analysisSilence, Background: true}
+	s.analyser.Limits = child.Command{Memory: s.budget, Silence: cmp.Or(settings.Hung(), analysisSilence), Background: true}
 	for _, drop := range settings.Drops {
 		s.intakes[drop.Path] = newIntake(s, drop)
 	}
@@ -110,7 +111,7 @@ func (s *Scheduler) Describe(status *api.Status) {
 func (s *Scheduler) dispatch(ctx context.Context, kind store.Kind, slots int, do func(context.Context, *store.Job) error) {
 	busy, finished := map[string]bool{}, make(chan string)
 	for ctx.Err() == nil {
-		changed, wait := s.store.Changed(), time.Hour
+		changed, wait := s.store.Changed(), store.Never
 		if len(busy) < slots {
 			var job *store.Job
 			s.persist(ctx, string(kind)+" queue", func() (err error) {
@@ -124,6 +125,9 @@ func (s *Scheduler) dispatch(ctx context.Context, kind store.Kind, slots int, do
 					finished <- job.Study
 				}()
 				continue
+			}
+			if len(busy) == 0 && wait == store.Never {
+				s.report(string(kind), nil) // no job is left to have the trouble
 			}
 		}
 		select {
@@ -159,7 +163,7 @@ func (s *Scheduler) conclude(ctx context.Context, kind store.Kind, job *store.Jo
 		s.report(subject, nil)
 		return
 	case errors.Is(err, errLater):
-		delay = 300 * time.Millisecond
+		delay = min(max(time.Since(job.Settled)/8, 200*time.Millisecond), 5*time.Second)
 	case store.IsFull(err) || errors.Is(err, child.ErrStart) || !errors.As(err, new(failure)):
 		s.report(subject, err)
 	case kills > 0 && kills < maxKills:

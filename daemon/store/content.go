@@ -29,6 +29,8 @@ type image struct {
 	samples uint64
 }
 
+func (im image) content() uint64 { return im.samples }
+
 type volumeRow struct {
 	name   string
 	header volume.Header
@@ -100,9 +102,17 @@ func (c content) relationTo(old content) relation {
 		return same
 	}
 	if c.images[0].which == 0 {
-		// A file of the same name is the same scan only if a slice proves it. It may well be the next patient's.
-		before := setOf(old.images, func(im image) uint64 { return im.samples })
-		if slices.ContainsFunc(c.images, func(im image) bool { return im.samples != 0 && before[im.samples] }) {
+		// A file of the same name may well be the next patient's. It is the same scan only if it
+		// has most of the slices that showed anything.
+		before, now := setOf(old.images, image.content), setOf(c.images, image.content)
+		delete(before, 0)
+		kept := 0
+		for samples := range before {
+			if now[samples] {
+				kept++
+			}
+		}
+		if 2*kept > len(before) {
 			return revised
 		}
 		return other

@@ -18,6 +18,9 @@ const (
 	Analyse  Kind = "analyse"
 )
 
+// Never is how long to wait when nothing is queued.
+const Never = 24 * time.Hour
+
 // Job is a job as it stood when it was taken. It stays queued until its outcome is recorded.
 type Job struct {
 	Series, Study string
@@ -69,7 +72,7 @@ func (s *Store) Next(kind Kind, busyStudies map[string]bool) (*Job, time.Duratio
 		return nil, 0, err
 	}
 	var wait int64
-	err = s.db.QueryRow(`SELECT coalesce(min(due) - ?2, ?3) FROM jobs WHERE kind = ?1 AND due > ?2`, kind, now, time.Hour.Milliseconds()).Scan(&wait)
+	err = s.db.QueryRow(`SELECT coalesce(min(due) - ?2, ?3) FROM jobs WHERE kind = ?1 AND due > ?2`, kind, now, Never.Milliseconds()).Scan(&wait)
 	return nil, time.Duration(wait) * time.Millisecond, err
 }
 

@@ -202,7 +202,7 @@ func (s *Store) Rereads(drop string, limit int) ([]watch.File, time.Duration, er
 		return nil, 0, err
 	}
 	var wait int64
-	err = s.db.QueryRow(`SELECT coalesce(min(reread) - ?1, ?2) FROM files WHERE reread > ?1`, now, time.Hour.Milliseconds()).Scan(&wait)
+	err = s.db.QueryRow(`SELECT coalesce(min(reread) - ?1, ?2) FROM files WHERE reread > ?1`, now, Never.Milliseconds()).Scan(&wait)
 	return files, time.Duration(wait) * time.Millisecond, err
 }
 

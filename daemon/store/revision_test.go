@@ -26,8 +26,8 @@ func TestNoRevisionLosesImages(t *testing.T) {
 		{"late slices after the first were removed", "de", false, 1, 2, "de"},
 		{"corrected slice after the others were removed", "B", false, 1, 2, "B"},
 		{"file copied again", "abc", true, 1, 1, "abc"},
-		{"file edited", "aBC", true, 2, 1, "aBC"},
-		{"another scan under the same name", "ABC", true, 1, 2, "ABC"},
+		{"file edited", "abC", true, 2, 1, "abC"},
+		{"another scan under the same name", "aBC", true, 1, 2, "aBC"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t)

@@ -25,14 +25,10 @@ type sighting struct {
 	since time.Time
 }
 
-// ignored reports a name that copying tools use for files that are not finished, or the store.
-func (w *Watcher) ignored(path string) bool {
-	return strings.HasPrefix(filepath.Base(path), ".") || path == w.Exclude
-}
-
 // look compares one path with what is known of it.
 func (w *Watcher) look(path string) {
-	if w.ignored(path) {
+	// Copying tools give such names to files that are not finished.
+	if strings.HasPrefix(filepath.Base(path), ".") {
 		return
 	}
 	info, err := os.Lstat(path)
@@ -43,7 +39,11 @@ func (w *Watcher) look(path string) {
 		delete(w.moving, path)
 	case err != nil:
 		delete(w.moving, path)
-		w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + cause(err).Error()})
+		// A share's passing error must not make a known file look new afterwards.
+		if id := idOf(path); w.Known[id.Folder][id.Name] == 0 {
+			w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + cause(err).Error()})
+		}
+	case os.SameFile(info, w.Exclude):
 	case info.IsDir():
 		delete(w.moving, path)
 		if parent := w.folders[filepath.Dir(path)]; parent != nil {
@@ -179,6 +179,9 @@ func (w *Watcher) loseFolder(path string) {
 	}
 	for subfolder := range f.subfolders {
 		w.loseFolder(subfolder)
+	}
+	if w.events != nil {
+		_ = w.events.Remove(path) // the kernel may have ended the watch already
 	}
 	w.loseFiles(hash(path))
 	delete(w.folders, path)

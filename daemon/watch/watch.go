@@ -47,8 +47,8 @@ type Trouble struct {
 
 // Watcher watches one drop folder.
 type Watcher struct {
-	Root    string // clean and absolute
-	Exclude string // a folder to leave alone
+	Root    string      // clean and absolute
+	Exclude os.FileInfo // a folder to leave alone
 	// Known holds the stamps of the files that need no reporting, by ID.Folder and then ID.Name.
 	// Run takes it over.
 	Known map[int64]map[int64]Stamp

@@ -25,7 +25,8 @@ type mirror struct {
 func watchFolder(t *testing.T, root string, withoutEvents bool, known ...File) *mirror {
 	t.Helper()
 	m := &mirror{root: root, files: map[ID]File{}}
-	w := &Watcher{Root: root, Exclude: filepath.Join(root, "store"), Known: map[int64]map[int64]Stamp{}, withoutEvents: withoutEvents}
+	w := &Watcher{Root: root, Known: map[int64]map[int64]Stamp{}, withoutEvents: withoutEvents}
+	w.Exclude, _ = os.Stat(filepath.Join(root, "store"))
 	for _, file := range known {
 		m.files[file.ID()] = file
 		w.report(file)
@@ -104,6 +105,7 @@ func TestFollowsAFolder(t *testing.T) {
 			t.Parallel()
 			root := filepath.Join(t.TempDir(), "drop")
 			write(t, root, "old", "1")
+			write(t, root, "store/database", "1")
 			m := watchFolder(t, root, withoutEvents)
 			m.await(t, "old")
 

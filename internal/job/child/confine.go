@@ -28,6 +28,9 @@ const (
 		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 )
 
+// backgroundNiceness leaves a worker a tenth of a core that something else wants.
+const backgroundNiceness = 10
+
 var systemPaths = []string{"/usr", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/localtime", "/proc", "/sys", "/dev/urandom"}
 
 // CanConfine reports whether the kernel has Landlock. Without it, Confine keeps workers off the
@@ -46,7 +49,12 @@ func landlockVersion() int {
 // Landlock's Go library restricts every thread of a process, which would include the daemon's.
 func restrictThread(command Command, executable string) error {
 	if command.Background {
-		if err := unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 19); err != nil {
+		// The system call gives 20 less the niceness, which may only rise.
+		priority, err := unix.Getpriority(unix.PRIO_PROCESS, unix.Gettid())
+		if err == nil {
+			err = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), max(backgroundNiceness, 20-priority))
+		}
+		if err != nil {
 			return fmt.Errorf("lowering its priority: %w", err)
 		}
 	}

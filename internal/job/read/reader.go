@@ -51,6 +51,8 @@ type Assembled struct {
 	Representative int
 	// Report holds the series' warnings and the files left out, including entries that came with a status.
 	ingest.Report
+	// Died is set if there are no volumes because the worker died, which may not happen again.
+	Died bool
 }
 
 // AllWarnings returns the series' warnings, then its volumes', each once.
@@ -200,7 +202,7 @@ func (w *worker) assemble(ctx context.Context, entries []ingest.Entry, dir strin
 		return Assembled{}, err
 	}
 	if done.Report.Void {
-		return Assembled{Report: done.Report}, empty(dir)
+		return Assembled{Report: done.Report, Died: err != nil}, empty(dir)
 	}
 	a := Assembled{Volumes: done.Volumes, Report: done.Report}
 	for i := range a.Volumes {
