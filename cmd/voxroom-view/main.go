@@ -19,6 +19,7 @@ import (
 	"voxroom/internal/api"
 	"voxroom/viewer/display"
 	"voxroom/viewer/remote"
+	"voxroom/viewer/render"
 )
 
 // GLFW and the GL context need the main thread.
@@ -46,6 +47,7 @@ func main() {
 func newCommand(started *bool) *cobra.Command {
 	var options display.Options
 	var socket, screenshot, size string
+	var check bool
 	cmd := &cobra.Command{
 		Use:   "voxroom-view [ID]",
 		Short: "Read scans and their structures",
@@ -66,6 +68,9 @@ func newCommand(started *bool) *cobra.Command {
 				return errors.New("give either an ID or --study, and not an empty one")
 			}
 			*started = true
+			if check {
+				return printRenderer(cmd)
+			}
 			options.Daemon = api.NewClient(socket)
 			if screenshot != "" {
 				return saveScreenshot(cmd.Context(), options, screenshot)
@@ -83,10 +88,19 @@ func newCommand(started *bool) *cobra.Command {
 	flags.StringVar(&socket, "socket", api.DefaultSocket(), "`PATH` of the daemon's socket")
 	flags.StringVar(&screenshot, "screenshot", "", "draw the window into `F.png` once everything has loaded, and exit; needs no display")
 	flags.StringVar(&options.Open.Study, "study", "", "open the study with this accession `NUMBER` or UID, in the running viewer if there is one")
+	flags.BoolVar(&check, "check", false, "start OpenGL without a window, print what renders, and exit")
 	flags.BoolVar(&options.HideIdentity, "hide-identity", false, "start with names, IDs, dates and descriptions hidden")
 	flags.StringVar(&size, "size", "", "`WIDTHxHEIGHT` in pixels (default: the whole screen, or 1920x1080 for a screenshot)")
 	flags.Float32Var(&options.Scale, "scale", 0, "magnify text and controls by `FACTOR` (default: as the desktop does)")
 	return cmd
+}
+
+func printRenderer(cmd *cobra.Command) error {
+	if err := render.StartHeadless(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), render.Renderer())
+	return err
 }
 
 func parseSize(size string, o *display.Options) error {

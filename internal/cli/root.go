@@ -44,6 +44,7 @@ func newRoot() *cobra.Command {
 		newErase(),
 		newAudit(),
 		newBackup(),
+		newDoctor(),
 		newWorker(),
 	// commands
 	)

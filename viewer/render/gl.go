@@ -15,13 +15,16 @@ import (
 //go:embed shaders
 var shaders embed.FS
 
+// Renderer returns the name of what draws for the current context.
+func Renderer() string { return gl.GoStr(gl.GetString(gl.RENDERER)) }
+
 // Limits returns the largest 3D texture that the current context should be given. A voxel takes
 // seven bytes, and a software renderer has to smooth each one whenever the selection changes.
 func Limits() solid.Limits {
 	var side int32
 	gl.GetIntegerv(gl.MAX_3D_TEXTURE_SIZE, &side)
 	limits := solid.Limits{Voxels: 64 << 20, Side: int(side)}
-	if name := gl.GoStr(gl.GetString(gl.RENDERER)); strings.Contains(name, "llvmpipe") || strings.Contains(name, "softpipe") {
+	if name := Renderer(); strings.Contains(name, "llvmpipe") || strings.Contains(name, "softpipe") {
 		limits.Voxels = 6 << 20
 	}
 	return limits
