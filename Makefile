@@ -10,6 +10,7 @@ CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 # Packages with goroutines of their own. None may link ImGui, which -race would compile anew for minutes.
 RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline
 
+.PHONY: install deb deb-check
 .PHONY: build demo test lint generate classifier classifier-report clean
 
 build: ## Write the executables to bin/
@@ -19,6 +20,17 @@ build: ## Write the executables to bin/
 demo: build ## Drop a head MRI, or SCAN=PATH, and show it
 	@$(if $(SCAN),true,scripts/install-packages demo)
 	@scripts/demo "$$SCAN"
+
+install: ## Install what build made, under PREFIX (/usr/local) and DESTDIR
+	scripts/install
+
+deb: build ## Write Debian packages to build/
+	@scripts/install-packages deb
+	scripts/deb
+
+deb-check: ## Try the package in a clean Debian root; needs root and the network
+	@scripts/install-packages deb-check
+	scripts/deb-check
 
 # -count=1: the test cache cannot see the sources of executables that a test builds.
 test: ## Run the tests; those on real scans only with a corpus
@@ -32,7 +44,7 @@ lint: ## Run the linters and type checkers, which .ci/run installs
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* systemd/voxroom-receive
 
 generate: ## Write the generated sources anew
 	go generate ./...
