@@ -33,8 +33,8 @@ type Fragments [][]byte
 // File returns the data set as a file in the transfer syntax.
 func (e Elements) File(syntax string) []byte {
 	meta := Elements{tag.TransferSyntaxUID: syntax, tag.FileMetaInformationVersion: []byte{0, 1}, tag.ImplementationClassUID: "2.25.1"}
-	if class, ok := e[tag.SOPClassUID]; ok {
-		meta[tag.MediaStorageSOPClassUID], meta[tag.MediaStorageSOPInstanceUID] = class, e[tag.SOPInstanceUID]
+	if instance, ok := e[tag.SOPInstanceUID]; ok {
+		meta[tag.MediaStorageSOPClassUID], meta[tag.MediaStorageSOPInstanceUID] = e[tag.SOPClassUID], instance
 	}
 	meta[tag.FileMetaInformationGroupLength] = len(meta.Encode(uid.ExplicitVRLittleEndian))
 	file := bytes.NewBuffer(slices.Concat(make([]byte, 128), []byte("DICM"), meta.Encode(uid.ExplicitVRLittleEndian)))
