@@ -139,3 +139,14 @@ func (p *Plan) peakBytes(tile image.Rectangle) int {
 	}
 	return peak
 }
+
+// MultiplyAdds returns the work of the convolutions over the whole volume, done directly.
+func (p *Plan) MultiplyAdds() float64 {
+	total := 0.0
+	for i, layer := range p.net.Layers {
+		if conv, ok := layer.Op.(*Conv); ok {
+			total += float64(len(conv.Weights)) * float64(p.sizes[Z][i+1]*p.sizes[Y][i+1]*p.sizes[X][i+1])
+		}
+	}
+	return total
+}

@@ -6,10 +6,10 @@ import (
 	"voxroom/internal/nn"
 )
 
-// coder maximises (x − μ)·(c − μ) − ‖c − μ‖²/2 over centroids c, which minimises ‖x − c‖. Taking
+// Coder maximises (x − μ)·(c − μ) − ‖c − μ‖²/2 over centroids c, which minimises ‖x − c‖. Taking
 // out their mean μ keeps an offset common to all features from drowning the differences.
-type coder struct {
-	*Backend
+type Coder struct {
+	backend *Backend
 	centroids *matrix
 	offsets   []int32
 }
@@ -19,6 +19,11 @@ const coderBatch = 24
 
 // Coder implements [nn.Backend].
 func (b *Backend) Coder(centroids []float32, dim int) (nn.Coder, error) {
+	return b.NewCoder(centroids, dim), nil
+}
+
+// NewCoder prepares the search among at most 256 centroids, each of dim values.
+func (b *Backend) NewCoder(centroids []float32, dim int) *Coder {
 	count := len(centroids) / dim
 	mean := make([]float64, dim)
 	for i, v := range centroids {
@@ -38,20 +43,27 @@ func (b *Backend) Coder(centroids []float32, dim int) (nn.Coder, error) {
 	for code := count; code < width; code++ {
 		bias[code] = -math.MaxFloat32
 	}
-	return &coder{Backend: b, centroids: b.isa.pack(weights, width, bias, nil), offsets: consecutive(dim)}, nil
+	return &Coder{backend: b, centroids: b.isa.pack(weights, width, bias, nil), offsets: consecutive(dim)}
 }
 
-func (*coder) Free() {}
+// Free implements [nn.Coder].
+func (*Coder) Free() {}
 
-func (c *coder) Encode(dst []uint8, stride int, src nn.Plane) error {
+// Encode implements [nn.Coder].
+func (c *Coder) Encode(dst []uint8, stride int, src nn.Plane) error {
+	c.Search(dst, stride, src)
+	return nil
+}
+
+// Search is Encode, which on the processor cannot fail.
+func (c *Coder) Search(dst []uint8, stride int, src nn.Plane) {
 	features, width, codes := values(src), src.Rect.Dx(), c.centroids.columns
-	c.each(src.Rect.Dy(), func(w *worker, y int) {
+	c.backend.each(src.Rect.Dy(), func(w *worker, y int) {
 		scores := w.input.get(coderBatch * codes)
 		for x := 0; x < width; x += coderBatch {
 			count := min(coderBatch, width-x)
 			c.centroids.multiply(w, rows{scores, codes}, rows{features[(y*width+x)*src.Channels:], src.Channels}, c.offsets, rows{}, count)
-			c.isa.argmax(dst[y*stride+x:][:count], scores, codes)
+			c.backend.isa.argmax(dst[y*stride+x:][:count], scores, codes)
 		}
 	})
-	return nil
 }

@@ -1,0 +1,129 @@
+package pipeline
+
+import (
+	"math"
+	"slices"
+
+	"voxroom/config"
+	"voxroom/internal/volume"
+)
+
+const (
+	// airHU is the brightest air. Lung is brighter, so where a crop cuts through it, it stays inside.
+	airHU = -950
+	// fatHU is exceeded downwards by any part of a body in Hounsfield units, and by no offset scale.
+	fatHU = -30
+)
+
+// Beyond its range a normalised value grows only as knee·ln(1 + excess/knee), up to an overshoot:
+// metal and air keep their order without drowning the tissue in between.
+const (
+	knee = 0.12
+	// Overshoot is how far the input of a network can lie outside [0, 1].
+	Overshoot = 0.4
+)
+
+// scale maps real-world values to a network's input.
+type scale struct {
+	low, high float32
+	raw       bool // the network takes real-world values; low and high only serve to bin them
+	// air is the highest value that may be empty space.
+	air float32
+}
+
+// newScale reads the range from a volume's values where the model does not fix it.
+func newScale(w working, h *volume.Header, n config.Normalisation) scale {
+	values := spreadValues(w)
+	// A constant background says nothing of the subject, however much of it there is.
+	lowest := values[0]
+	if subject := slices.IndexFunc(values, func(v float32) bool { return v > lowest }); subject > 0 {
+		values = values[subject:]
+	}
+	percentile := func(p float64) float32 { return values[int(p/100*float64(len(values)-1))] }
+
+	s := scale{low: percentile(0.5), high: percentile(99.5), raw: n.Method == config.None, air: lowest}
+	switch {
+	case n.Method == config.Percentile:
+		s.low, s.high = percentile(n.Low), percentile(n.High)
+	case n.Method == config.Hounsfield && (h.Unit == "HU" || s.low < fatHU):
+		return scale{low: float32(n.Low), high: float32(n.High), air: airHU}
+	}
+	if s.low == s.high {
+		s.low, s.high = lowest, values[len(values)-1]
+	}
+	return s
+}
+
+// spreadValues returns some values from all over the volume, ascending. There is at least one.
+func spreadValues(w working) []float32 {
+	const mostSlices, mostPerSlice = 32, 2048
+	var values []float32
+	slice, depth := make([]float32, w.area()), w.grid.Dims[2]
+	count, perSlice := min(depth, mostSlices), min(len(slice), mostPerSlice)
+	for i := range count {
+		w.read(slice, (2*i+1)*depth/(2*count))
+		for j := range perSlice {
+			// Steps of the golden ratio fall in no row or column more than another.
+			_, place := math.Modf(float64(i*perSlice+j) * math.Phi)
+			if v := slice[int(place*float64(len(slice)))]; !isMissing(v) {
+				values = append(values, v)
+			}
+		}
+	}
+	if len(values) == 0 {
+		return []float32{0}
+	}
+	slices.Sort(values)
+	return values
+}
+
+func isMissing(v float32) bool { return v != v }
+
+// gain is 0 for a constant volume.
+func (s scale) gain() float32 {
+	if s.high == s.low {
+		return 0
+	}
+	return float32(min(1/(float64(s.high)-float64(s.low)), math.MaxFloat32))
+}
+
+// apply turns real-world values into input. Missing values become empty space.
+func (s scale) apply(dst, src []float32) {
+	gain := s.gain()
+	for i, v := range src[:len(dst)] {
+		switch {
+		case s.raw && isMissing(v):
+			dst[i] = 0
+		case s.raw:
+			dst[i] = v
+		case isMissing(v):
+			dst[i] = soften((s.air - s.low) * gain)
+		default:
+			dst[i] = soften((v - s.low) * gain)
+		}
+	}
+}
+
+// excesses tabulates the curve beyond the range, at steps of 1/excessSteps.
+var excesses = func() (table []float32) {
+	for i := 0; len(table) == 0 || table[i-1] < Overshoot; i++ {
+		table = append(table, float32(min(knee*math.Log1p(float64(i)/excessSteps/knee), Overshoot)))
+	}
+	return table
+}()
+
+const excessSteps = 1024
+
+func soften(u float32) float32 {
+	if u >= 0 && u <= 1 {
+		return u
+	}
+	beyond := float32(Overshoot)
+	if step := max(-u, u-1)*excessSteps + 0.5; step < float32(len(excesses)) {
+		beyond = excesses[int(step)]
+	}
+	if u < 0 {
+		return -beyond
+	}
+	return 1 + beyond
+}

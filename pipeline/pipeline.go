@@ -1,0 +1,197 @@
+// Package pipeline analyses a volume after Cheng et al., "Deep-Learning-Assisted Volume
+// Visualization": deep features for each voxel, one-byte codes, a spectral order of the features and
+// a spectral tree over the codes.
+//
+// Features are never stored. The network runs on some slices to fit the codebook, and then on all,
+// and each plane of features becomes codes as soon as it appears.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"voxroom/config"
+	"voxroom/internal/analysis"
+	"voxroom/internal/nn"
+	"voxroom/internal/nn/onnx"
+	"voxroom/internal/parallel"
+	"voxroom/internal/volume"
+	"voxroom/pipeline/vq"
+)
+
+// maxKeptFeatures limits [Options.KeepFeatures], in values.
+const maxKeptFeatures = 1 << 29
+
+// sampleShare is the part of the progress that stands for sampling.
+const sampleShare = 0.15
+
+// Options adjust a run without changing its result.
+type Options struct {
+	Threads      int // 0 means all cores
+	KeepFeatures bool
+	Progress     func(done float64) // from 0 to 1; may be nil
+}
+
+// Result is an analysis and its arrays, which lie on the analysis's grid.
+type Result struct {
+	Analysis *analysis.Analysis
+	Codes    []uint8
+	Classes  []uint8   // nil if the network has none
+	Features []float32 // if they were kept; the feature is fastest
+	Seconds  map[string]float64
+}
+
+// run is the state of one analysis.
+type run struct {
+	backend  nn.Backend
+	net      *nn.Network
+	engine   *nn.Engine
+	plan     *nn.Plan // for the survey's box
+	working  working
+	scale    scale
+	survey   *survey
+	threads  int
+	progress func(float64)
+}
+
+// Run analyses a volume with a model.
+func Run(ctx context.Context, backend nn.Backend, v *volume.Volume, model *config.Model, options Options) (*Result, error) {
+	result := &Result{Seconds: map[string]float64{}}
+	r := &run{backend: backend, threads: parallel.Threads(options.Threads), progress: options.Progress}
+	defer func() {
+		if r.engine != nil {
+			r.engine.Close()
+		}
+	}()
+	var centroids []float32
+	for _, stage := range []struct {
+		name string
+		do   func() error
+	}{
+		{"load", func() error { return r.load(model) }},
+		{"prepare", func() error { return r.prepare(v, model, result, options.KeepFeatures) }},
+		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
+		{"codes", func() error { return r.encode(ctx, centroids, result) }},
+		{"tree", func() error { r.tally(result); return organise(result.Analysis) }},
+	} {
+		start := time.Now()
+		if err := stage.do(); err != nil {
+			return nil, err
+		}
+		result.Seconds[stage.name] = time.Since(start).Seconds()
+	}
+	return result, nil
+}
+
+func (r *run) load(model *config.Model) (err error) {
+	if r.net, err = onnx.Read(model.NetworkFiles()); err != nil {
+		return err
+	}
+	classes := 0
+	if r.net.Classes != nn.Input {
+		classes = r.net.Channels(r.net.Classes)
+	}
+	switch {
+	case r.net.InputChannels != 1:
+		return fmt.Errorf("model %s: its network takes %d channels, and a volume has one", model.Name, r.net.InputChannels)
+	case classes > analysis.MaxCodes:
+		return fmt.Errorf("model %s: its network gives %d classes; the limit is %d", model.Name, classes, analysis.MaxCodes)
+	case len(model.Classes) > 0 && len(model.Classes) != classes:
+		return fmt.Errorf("model %s names %d classes, but its network gives %d", model.Name, len(model.Classes), classes)
+	}
+	r.engine, err = nn.NewEngine(r.net, r.backend)
+	return err
+}
+
+func (r *run) prepare(v *volume.Volume, model *config.Model, result *Result, keepFeatures bool) (err error) {
+	if v.Flat {
+		return errors.New("pipeline: a 2D image has no volume to analyse")
+	}
+	if r.working, err = newWorking(v, model, r.threads); err != nil {
+		return err
+	}
+	voxels := r.working.grid.Voxels()
+	if keepFeatures {
+		count := voxels * r.net.Channels(r.net.Features)
+		if count > maxKeptFeatures {
+			return fmt.Errorf("pipeline: the features would take %d MB, and can be kept only up to %d MB", count>>18, maxKeptFeatures>>18)
+		}
+		result.Features = make([]float32, count)
+	}
+	r.scale = newScale(r.working, &v.Header, model.Normalisation)
+	r.survey = newSurvey(r.working, r.scale, model.SkipOutside, r.threads)
+
+	a := &analysis.Analysis{Model: model.Name, Backend: r.backend.Name(), Grid: r.working.grid, Outside: -1, Classes: model.Classes}
+	// Presets in Hounsfield units would mislead on a scan that is not.
+	if model.Normalisation.Method != config.Hounsfield || r.scale.air == airHU {
+		a.Windows = model.Windows
+	}
+	result.Analysis, result.Codes = a, make([]uint8, voxels)
+	if r.net.Classes != nn.Input {
+		result.Classes = make([]uint8, voxels)
+		for class := len(a.Classes); class < r.net.Channels(r.net.Classes); class++ {
+			a.Classes = append(a.Classes, fmt.Sprint("class ", class))
+		}
+	}
+	if a.ModelHash, err = model.Hash(); err != nil {
+		return err
+	}
+	box := r.survey.box
+	r.plan, err = nn.NewPlan(r.net, [3]int{r.survey.end - r.survey.first, box.Dy(), box.Dx()}, nn.TileBudget)
+	return err
+}
+
+// fit fills in the codebook, and returns the centroids of the voxels inside. The last code is kept
+// for those outside.
+func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float32, err error) {
+	var empty []float32
+	count := analysis.MaxCodes
+	if r.survey.skipping {
+		if empty, err = r.emptyFeatures(ctx); err != nil {
+			return nil, err
+		}
+		count--
+	}
+	sample, err := r.sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	centroids = vq.Fit(sample, count, r.threads)
+	a.Codebook = slices.Collect(slices.Chunk(centroids, sample.Dim))
+	if r.survey.skipping {
+		a.Outside, a.Codebook = len(a.Codebook), append(a.Codebook, empty)
+	}
+	return centroids, nil
+}
+
+// sliceIndex returns where a point of the survey's box lies in a whole slice.
+func (r *run) sliceIndex(x, y int) int {
+	return (r.survey.box.Min.Y+y)*r.working.grid.Dims[0] + r.survey.box.Min.X + x
+}
+
+// source gives the network the survey's box, normalised.
+func (r *run) source() nn.Source {
+	box := r.survey.box
+	whole, cropped := make([]float32, r.working.area()), make([]float32, box.Dx()*box.Dy())
+	return func(z int) []float32 {
+		r.working.read(whole, r.survey.first+z)
+		parallel.For(r.threads, box.Dy(), func(_, y int) {
+			r.scale.apply(cropped[y*box.Dx():][:box.Dx()], whole[r.sliceIndex(0, y):])
+		})
+		return cropped
+	}
+}
+
+// reporting makes deliver move the progress over a range in the course of some slices.
+func (r *run) reporting(from, to float64, sliceCount int, deliver func(nn.Output) error) func(nn.Output) error {
+	done, total := 0, sliceCount*len(r.plan.Tiles)
+	return func(out nn.Output) error {
+		if done++; r.progress != nil {
+			r.progress(from + (to-from)*float64(done)/float64(total))
+		}
+		return deliver(out)
+	}
+}

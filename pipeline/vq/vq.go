@@ -1,0 +1,97 @@
+// Package vq fits a codebook to feature vectors by incremental k-means (Cheng et al., §3.5).
+package vq
+
+import (
+	"image"
+	"math/rand/v2"
+
+	"voxroom/internal/nn"
+	"voxroom/internal/nn/cpu"
+	"voxroom/internal/parallel"
+)
+
+// Sample is a set of feature vectors.
+type Sample struct {
+	Dim     int
+	Vectors []float32 // one after another
+	// Weights holds the number of voxels that each vector stands for. They place the centroids but
+	// do not choose the seeds, so whatever is sampled generously gets codes of its own.
+	Weights []float32
+}
+
+func (s Sample) vector(i int) []float32 { return s.Vectors[i*s.Dim:][:s.Dim] }
+
+const (
+	epochs  = 6
+	batches = 16 // in an epoch
+	// seedVectors is how many vectors seeds are drawn from.
+	seedVectors = 1 << 14
+)
+
+// Fit returns at most k ≤ 256 centroids, one after another; fewer if the sample has fewer distinct
+// vectors. It shuffles the sample. The result does not depend on the number of threads.
+func Fit(s Sample, k, threads int) []float32 {
+	random := rand.New(rand.NewPCG(1, 2))
+	random.Shuffle(len(s.Weights), func(i, j int) {
+		s.Weights[i], s.Weights[j] = s.Weights[j], s.Weights[i]
+		a, b := s.vector(i), s.vector(j)
+		for d := range a {
+			a[d], b[d] = b[d], a[d]
+		}
+	})
+	f := fitter{Sample: s, backend: cpu.New(threads), threads: parallel.Threads(threads)}
+	centroids := f.seed(k, min(len(s.Weights), seedVectors), random)
+	f.refine(centroids)
+	return centroids
+}
+
+type fitter struct {
+	Sample
+	backend *cpu.Backend
+	threads int
+}
+
+// nearest finds the codes of vectors first, first+1, … with the engine's own search.
+func (f fitter) nearest(codes []uint8, centroids []float32, first int) {
+	const width = 96 // threads share out rows
+	coder := f.backend.NewCoder(centroids, f.Dim)
+	whole := len(codes) / width
+	for _, part := range []struct{ at, width, rows int }{{0, width, whole}, {whole * width, len(codes) % width, 1}} {
+		vectors := cpu.Buffer(f.Vectors[(first+part.at)*f.Dim:])
+		coder.Search(codes[part.at:], width, nn.Plane{Buffer: vectors, Rect: image.Rect(0, 0, part.width, part.rows), Channels: f.Dim})
+	}
+}
+
+// refine keeps each centroid the weighted mean of the vectors last assigned to it, and moves the
+// centroids after every batch rather than every pass.
+func (f fitter) refine(centroids []float32) {
+	n := len(f.Weights)
+	sums, mass, members := make([]float64, len(centroids)), make([]float64, len(centroids)/f.Dim), make([]int, len(centroids)/f.Dim)
+	move := func(i int, code uint8, sign int) {
+		weight, sum := float64(sign)*float64(f.Weights[i]), sums[int(code)*f.Dim:][:f.Dim]
+		for d, v := range f.vector(i) {
+			sum[d] += weight * float64(v)
+		}
+		mass[code] += weight
+		members[code] += sign
+	}
+	codes, latest := make([]uint8, n), make([]uint8, n)
+	for step := range epochs * batches {
+		first, end := step%batches*n/batches, (step%batches+1)*n/batches
+		f.nearest(latest[first:end], centroids, first)
+		for i := first; i < end; i++ {
+			if step < batches {
+				move(i, latest[i], 1)
+			} else if latest[i] != codes[i] {
+				move(i, codes[i], -1)
+				move(i, latest[i], 1)
+			}
+			codes[i] = latest[i]
+		}
+		for i := range centroids {
+			if code := i / f.Dim; members[code] > 0 {
+				centroids[i] = float32(sums[i] / mass[code])
+			}
+		}
+	}
+}
