@@ -15,6 +15,7 @@ import (
 	"voxroom/config"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
+	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/analyser"
 	"voxroom/internal/job/child"
 	"voxroom/internal/volume"
@@ -68,7 +69,7 @@ func (a *analysisStage) analyse(ctx context.Context, job *store.Job) error {
 	defer a.store.Worklist.EndProgress(job.Series)
 	defer a.showGPU()
 	start := time.Now()
-	result, err := a.analyser.Run(ctx, analyser.Request{Volume: base, Out: draft.Dir, ModelsDir: a.settings.Models, Threads: a.settings.Threads}, show)
+	result, err := a.analyser.Run(ctx, analyse.Request{Volume: base, Out: draft.Dir, ModelsDir: a.settings.Models, Threads: a.settings.Threads}, show)
 	if err != nil {
 		return failure{err}
 	}

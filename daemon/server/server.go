@@ -13,7 +13,7 @@ import (
 
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
-	"voxroom/internal/job/analyser"
+	"voxroom/internal/job/analyse"
 	"voxroom/internal/volume"
 )
 
@@ -55,9 +55,9 @@ func (s *Server) routes() []route {
 		{"GET /v1/series/{id}", reader, s.series},
 		{aVolume, reader, s.volumeFile(volume.HeaderSuffix)},
 		{aVolume + "/voxels", reader, s.volumeFile(volume.SamplesSuffix)},
-		{"GET /v1/analyses/{id}", reader, s.analysisFile(analyser.AnalysisFile)},
-		{"GET /v1/analyses/{id}/codes", reader, s.analysisFile(analyser.CodesFile)},
-		{"GET /v1/analyses/{id}/classes", reader, s.analysisFile(analyser.ClassesFile)},
+		{"GET /v1/analyses/{id}", reader, s.analysisFile(analyse.AnalysisFile)},
+		{"GET /v1/analyses/{id}/codes", reader, s.analysisFile(analyse.CodesFile)},
+		{"GET /v1/analyses/{id}/classes", reader, s.analysisFile(analyse.ClassesFile)},
 		{"POST /v1/series/{id}/prioritise", reader, s.prioritise},
 		{"POST /v1/series/{id}/retry", reader, s.retry},
 		{"PUT /v1/series/{id}/pin", reader, s.pin},

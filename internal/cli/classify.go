@@ -48,13 +48,7 @@ func newClassify() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, p := range problems {
-				verdict := "skipped"
-				if p.Status == ingest.Damaged {
-					verdict = "damaged"
-				}
-				cmd.PrintErrf("%s: %q: %s\n", verdict, p.String(), p.Reason)
-			}
+			printProblems(cmd, problems)
 			if asJSON {
 				return errors.Join(printJSON(cmd, rows), read.Failed(problems))
 			}
@@ -69,4 +63,15 @@ func newClassify() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	cmd.Flags().StringVar(&modelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
 	return cmd
+}
+
+// printProblems lists the files that a walk left out.
+func printProblems(cmd *cobra.Command, problems []ingest.Problem) {
+	for _, p := range problems {
+		verdict := "skipped"
+		if p.Status == ingest.Damaged {
+			verdict = "damaged"
+		}
+		cmd.PrintErrf("%s: %q: %s\n", verdict, p.String(), p.Reason)
+	}
 }

@@ -3,10 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,10 +97,11 @@ func (c *conversion) add(s read.Series, out string) error {
 		if len(s.Volumes) > 1 {
 			numbered += fmt.Sprintf("_%0*d", len(strconv.Itoa(len(s.Volumes))), i+1)
 		}
-		file, err := freeName(filepath.Join(out, numbered))
+		base, err := freeBase(filepath.Join(out, numbered), read.NIfTISuffix)
 		if err != nil {
 			return err
 		}
+		file := base + read.NIfTISuffix
 		if err := os.Rename(v.Base+read.NIfTISuffix, file); err != nil {
 			return err
 		}
@@ -129,41 +128,6 @@ func exportWarnings(h *volume.Header) (warnings []string) {
 		warnings = append(warnings, "the source was compressed with loss")
 	}
 	return warnings
-}
-
-var unsafeInName = regexp.MustCompile(`[^\pL\pN-]+`)
-
-// seriesName names no patient. For DICOM it starts with the study's key, which keeps patients apart.
-func seriesName(s read.Series) string {
-	first := s.Entries[0]
-	id := first.Identity
-	name := strings.NewReplacer(".nii", "", ".gz", "", ".hdf5", "", ".h5", "", ".mnc", "").Replace(id.Description)
-	if first.Format == ingest.DICOM {
-		// The description is free text, in which staff do type names.
-		name = strings.Join([]string{first.Study[:8], id.Modality, id.SeriesNumber}, " ")
-	}
-	name = strings.Trim(unsafeInName.ReplaceAllString(name, "_"), "_-")
-	const maxBytes = 180
-	if name = strings.ToValidUTF8(name[:min(len(name), maxBytes)], ""); name == "" {
-		name = "volume"
-	}
-	if s.Incomplete {
-		name += "_incomplete"
-	}
-	return name
-}
-
-// freeName returns base+".nii", or a numbered variant if that exists.
-func freeName(base string) (string, error) {
-	name := base + read.NIfTISuffix
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			return name, nil
-		} else if err != nil {
-			return "", err
-		}
-		name = fmt.Sprintf("%s-%d%s", base, n, read.NIfTISuffix)
-	}
 }
 
 func (c *conversion) print(cmd *cobra.Command) {

@@ -36,6 +36,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newClassify(),
 		newConvert(),
+		newProcess(),
 		newServe(),
 		newList(),
 		newStatus(),

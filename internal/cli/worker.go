@@ -6,13 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/read"
+	"voxroom/internal/nn"
+	"voxroom/internal/nn/cpu"
 )
 
 // workers maps each kind of worker to its side of package child.
 var workers = map[string]func(context.Context) error{
 	read.Kind: read.Serve,
-	// kinds
+	analyse.Kind: func(ctx context.Context) error {
+		return analyse.Serve(ctx, func(threads int) nn.Backend { return cpu.New(threads) })
+	},
 }
 
 func newWorker() *cobra.Command {

@@ -28,33 +28,46 @@ type Output struct {
 
 // NewEngine prepares a network's weights for a backend.
 func NewEngine(net *Network, backend Backend) (*Engine, error) {
-	e := &Engine{net: net, backend: backend, kernels: make([]Kernel, len(net.Layers)+1), pool: pool{backend: backend}}
-	for i, layer := range net.Layers {
-		var kernel Kernel
-		var err error
-		switch op := layer.Op.(type) {
-		case *Conv:
-			kernel, err = backend.Conv(op)
-		case *Pointwise:
-			kernel, err = backend.Pointwise(op)
-		}
-		if err != nil {
-			e.Close()
-			return nil, err
-		}
-		e.kernels[i+1] = kernel
+	e := &Engine{net: net, backend: backend, pool: pool{backend: backend}}
+	if err := e.Reload(); err != nil {
+		e.Close()
+		return nil, err
 	}
 	return e, nil
 }
 
-// Close frees the engine's memory.
-func (e *Engine) Close() {
-	e.pool.drain()
+// Reload prepares the weights again, after training has changed them.
+func (e *Engine) Reload() (err error) {
+	e.freeKernels()
+	for i, layer := range e.net.Layers {
+		var kernel Kernel
+		switch op := layer.Op.(type) {
+		case *Conv:
+			kernel, err = e.backend.Conv(op)
+		case *Pointwise:
+			kernel, err = e.backend.Pointwise(op)
+		}
+		if err != nil {
+			return err
+		}
+		e.kernels[i+1] = kernel
+	}
+	return nil
+}
+
+func (e *Engine) freeKernels() {
 	for _, kernel := range e.kernels {
 		if kernel != nil {
 			kernel.Free()
 		}
 	}
+	e.kernels = make([]Kernel, len(e.net.Layers)+1)
+}
+
+// Close frees the engine's memory.
+func (e *Engine) Close() {
+	e.pool.drain()
+	e.freeKernels()
 }
 
 // Run computes the given slices, tile by tile, and hands each result to deliver. When it returns,
@@ -66,14 +79,9 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, source Source, slices []in
 	}
 	steps := plan.schedule(slices)
 	for _, tile := range plan.Tiles {
-		run := tileRun{
-			Engine: e, plan: plan, source: source, tile: tile, regions: plan.regions(tile),
-			live: map[planeID]sizedBuffer{}, taps: map[Tensor]*WindowTaps{},
-		}
+		run := e.start(plan, source, tile)
 		err := run.all(ctx, steps, deliver)
-		for _, buffer := range run.live {
-			e.pool.put(buffer)
-		}
+		run.release()
 		if err = errors.Join(err, e.backend.Sync()); err != nil {
 			return err
 		}
@@ -94,6 +102,19 @@ type tileRun struct {
 	live    map[planeID]sizedBuffer
 	taps    map[Tensor]*WindowTaps
 	staging []float32
+}
+
+func (e *Engine) start(plan *Plan, source Source, tile image.Rectangle) *tileRun {
+	return &tileRun{
+		Engine: e, plan: plan, source: source, tile: tile, regions: plan.regions(tile),
+		live: map[planeID]sizedBuffer{}, taps: map[Tensor]*WindowTaps{},
+	}
+}
+
+func (r *tileRun) release() {
+	for _, buffer := range r.live {
+		r.pool.put(buffer)
+	}
 }
 
 func (r *tileRun) all(ctx context.Context, steps []step, deliver func(Output) error) error {

@@ -59,6 +59,9 @@ func (p *Plan) Slices() []int {
 	return all
 }
 
+// Size returns the size of a tensor (z, y, x) in a run over the whole volume.
+func (p *Plan) Size(t Tensor) [3]int { return [3]int{p.sizes[Z][t], p.sizes[Y][t], p.sizes[X][t]} }
+
 func (p *Plan) extend(axis int) bool {
 	for input := p.dims[axis]; input <= p.dims[axis]+maxMargin; input++ {
 		sizes, ok := p.net.Sizes(axis, input)

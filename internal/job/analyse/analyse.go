@@ -18,6 +18,7 @@ import (
 	"voxroom/config"
 	"voxroom/internal/job/child"
 	"voxroom/internal/nn"
+	"voxroom/internal/nn/onnx"
 	"voxroom/internal/volume"
 	"voxroom/pipeline"
 )
@@ -72,7 +73,7 @@ func Run(ctx context.Context, backend nn.Backend, request Request, progress func
 	start := time.Now()
 	kind := classifier.BuiltIn().Classify(v)
 	classifying := time.Since(start)
-	model, err := ChooseModel(request.Model, request.ModelsDir, kind.Type)
+	model, err := chooseModel(request, kind.Type)
 	if err != nil {
 		return Result{}, err
 	}
@@ -88,8 +89,17 @@ func Run(ctx context.Context, backend nn.Backend, request Request, progress func
 	return Result{Type: kind.Type, Confidence: kind.Confidence, Model: model.Name, Backend: backend.Name(), Seconds: result.Seconds}, nil
 }
 
-// ChooseModel returns the model that [Request.Model] asks for.
-func ChooseModel(choice, modelsDir, volumeType string) (*config.Model, error) {
+// CheckModel reports a request whose model could not be loaded.
+func CheckModel(request Request) error {
+	model, err := chooseModel(request, classifier.Other)
+	if err == nil {
+		_, err = onnx.Read(model.NetworkFiles())
+	}
+	return err
+}
+
+func chooseModel(request Request, volumeType string) (*config.Model, error) {
+	choice := request.Model
 	switch extension := filepath.Ext(choice); strings.ToLower(extension) {
 	case ".toml":
 		return config.LoadModelFile(choice)
@@ -97,7 +107,7 @@ func ChooseModel(choice, modelsDir, volumeType string) (*config.Model, error) {
 		name := strings.TrimSuffix(filepath.Base(choice), extension)
 		return &config.Model{Name: name, Network: choice, Normalisation: config.Normalisation{Method: config.None}}, nil
 	}
-	models, err := config.LoadModels(modelsDir)
+	models, err := config.LoadModels(request.ModelsDir)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/child"
 )
 
@@ -27,7 +28,6 @@ const (
 
 const (
 	cudaExecutable = "voxroom-cuda"
-	kind           = "analyse"
 	// gpuRest is how long the CPU does all jobs after the GPU has failed.
 	gpuRest = 10 * time.Minute
 )
@@ -35,7 +35,7 @@ const (
 // ErrNotInstalled means that there is no CUDA worker beside this program.
 var ErrNotInstalled = errors.New(cudaExecutable + " is not installed beside this program")
 
-type worker = child.Worker[Request, float64, Result]
+type worker = child.Worker[analyse.Request, float64, analyse.Result]
 
 // Analyser runs one analysis at a time. Only Using may be called from another goroutine.
 type Analyser struct {
@@ -71,7 +71,7 @@ func (a *Analyser) Probe(ctx context.Context) error {
 		return nil
 	}
 	// A worker that has passed its check of itself gets as far as refusing an empty request.
-	_, err := a.attempt(ctx, true, Request{}, nil)
+	_, err := a.attempt(ctx, true, analyse.Request{}, nil)
 	if a.onGPU && a.worker != nil || ctx.Err() != nil || errors.Is(err, child.ErrKilled) {
 		err = nil
 	}
@@ -80,7 +80,7 @@ func (a *Analyser) Probe(ctx context.Context) error {
 }
 
 // Run does one job. progress, which may be nil, starts again from 0 if the CPU takes over.
-func (a *Analyser) Run(ctx context.Context, request Request, progress func(float64)) (Result, error) {
+func (a *Analyser) Run(ctx context.Context, request analyse.Request, progress func(float64)) (analyse.Result, error) {
 	if a.Backend != Auto || time.Now().Before(a.gpuAgain) {
 		return a.attempt(ctx, a.Backend == CUDA, request, progress)
 	}
@@ -108,9 +108,9 @@ func (a *Analyser) judgeGPU(fault error) {
 	}
 }
 
-func (a *Analyser) attempt(ctx context.Context, onGPU bool, request Request, progress func(float64)) (result Result, err error) {
+func (a *Analyser) attempt(ctx context.Context, onGPU bool, request analyse.Request, progress func(float64)) (result analyse.Result, err error) {
 	command := a.Limits
-	command.Kind = kind
+	command.Kind = analyse.Kind
 	if onGPU {
 		if command.Executable, err = a.cudaPath(); err != nil {
 			return result, err
@@ -124,7 +124,7 @@ func (a *Analyser) attempt(ctx context.Context, onGPU bool, request Request, pro
 	}
 	if a.worker == nil {
 		a.onGPU = onGPU
-		if a.worker, err = child.Start[Request, float64, Result](command); err != nil {
+		if a.worker, err = child.Start[analyse.Request, float64, analyse.Result](command); err != nil {
 			return result, err
 		}
 	}

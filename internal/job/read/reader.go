@@ -40,7 +40,7 @@ type Reader struct {
 
 // Stored is a volume on disk.
 type Stored struct {
-	Base   string        // for volume.Open
+	Base   string // for volume.Open
 	Header volume.Header
 }
 

@@ -60,6 +60,9 @@ func (b *Backend) each(n int, job func(w *worker, i int)) {
 // Buffer is memory that Go code can read.
 type Buffer []float32
 
+// NewBuffer returns n zeros.
+func NewBuffer(n int) Buffer { return aligned(n) }
+
 // Free implements [nn.Buffer].
 func (Buffer) Free() {}
 
@@ -74,7 +77,7 @@ const hugePage = 2 << 20
 // Alloc implements [nn.Backend].
 func (*Backend) Alloc(bytes int) (nn.Buffer, error) {
 	if bytes < hugePage/2 {
-		return Buffer(aligned(bytes / 4)), nil
+		return NewBuffer(bytes / 4), nil
 	}
 	memory, err := unix.Mmap(-1, 0, (bytes+hugePage-1)/hugePage*hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
@@ -84,8 +87,8 @@ func (*Backend) Alloc(bytes int) (nn.Buffer, error) {
 	return mapping(memory), nil
 }
 
-// values returns a plane's memory, or nil if it is absent.
-func values(p nn.Plane) []float32 {
+// Values returns the memory of one of this backend's planes, or nil if it is absent.
+func Values(p nn.Plane) []float32 {
 	switch memory := p.Buffer.(type) {
 	case Buffer:
 		return memory[:p.Pixels()*p.Channels]
@@ -110,13 +113,13 @@ func from(values []float32, i int) []float32 {
 
 // Upload implements [nn.Backend].
 func (*Backend) Upload(dst nn.Plane, src []float32) error {
-	copy(values(dst), src)
+	copy(Values(dst), src)
 	return nil
 }
 
 // Gather implements [nn.Backend].
 func (*Backend) Gather(dst []float32, src nn.Plane, pixels []int32) error {
-	all, n := values(src), src.Channels
+	all, n := Values(src), src.Channels
 	for i, pixel := range pixels {
 		copy(dst[i*n:][:n], all[int(pixel)*n:])
 	}

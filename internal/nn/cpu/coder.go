@@ -57,7 +57,7 @@ func (c *Coder) Encode(dst []uint8, stride int, src nn.Plane) error {
 
 // Search is Encode, which on the processor cannot fail.
 func (c *Coder) Search(dst []uint8, stride int, src nn.Plane) {
-	features, width, codes := values(src), src.Rect.Dx(), c.centroids.columns
+	features, width, codes := Values(src), src.Rect.Dx(), c.centroids.columns
 	c.backend.each(src.Rect.Dy(), func(w *worker, y int) {
 		scores := w.input.get(coderBatch * codes)
 		for x := 0; x < width; x += coderBatch {

@@ -31,7 +31,7 @@ func (d *direct) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 			d.offsets = append(d.offsets, int32(first+in))
 		}
 	}
-	out, extra := values(dst), values(residual)
+	out, extra := Values(dst), Values(residual)
 	d.each(dst.Rect.Dy(), func(w *worker, row int) {
 		x, y := dst.Rect.Min.X, dst.Rect.Min.Y+row
 		lines := rows{d.lines(w, src, y, left, length), across.Stride * op.In}
@@ -52,7 +52,7 @@ func (d *direct) lines(w *worker, src []nn.Plane, y, left, length int) []float32
 			clear(line)
 			continue
 		}
-		inside := values(plane)[offset(plane, first, row):offset(plane, end, row)]
+		inside := Values(plane)[offset(plane, first, row):offset(plane, end, row)]
 		if len(inside) == len(lines) {
 			return inside
 		}

@@ -52,6 +52,18 @@ func (s *isa) pack(values []float32, columns int, bias, slopes []float32) *matri
 	return m
 }
 
+// view is like pack with no bias, but leaves the values where they are if it can.
+func (s *isa) view(values []float32, columns int) *matrix {
+	m := &matrix{columns: columns, strips: s.strips(columns), bias: make([]float32, columns)}
+	if m.strips[0].width > columns {
+		return s.pack(values, columns, nil, nil)
+	}
+	for i := range m.strips {
+		m.strips[i].values, m.strips[i].stride = values[m.strips[i].first:], columns
+	}
+	return m
+}
+
 // rows is a matrix in memory that it shares with others.
 type rows struct {
 	values []float32

@@ -14,7 +14,7 @@ func (pointwise) Free() {}
 
 func (p pointwise) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 	kernel := p.isa.fitting(dst.Channels).pointwise
-	out, in, extra := values(dst), values(src[0]), values(residual)
+	out, in, extra := Values(dst), Values(src[0]), Values(residual)
 	p.each(dst.Rect.Dy(), func(_ *worker, row int) {
 		x, y := dst.Rect.Min.X, dst.Rect.Min.Y+row
 		kernel(out[offset(dst, x, y):], in[offset(src[0], x, y):], p.op.Scale, p.op.Shift, p.op.Slopes,
@@ -25,7 +25,7 @@ func (p pointwise) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 
 // Place implements [nn.Backend].
 func (b *Backend) Place(dst, src nn.Plane, p nn.Placement) error {
-	out, in := values(dst), values(src)
+	out, in := Values(dst), Values(src)
 	b.each(src.Rect.Dy(), func(_ *worker, row int) {
 		y := (src.Rect.Min.Y+row)*p.Step.Y + p.Offset.Y
 		if y < dst.Rect.Min.Y || y >= dst.Rect.Max.Y {

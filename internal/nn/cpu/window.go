@@ -30,7 +30,7 @@ func newTapTable(outputs [][]nn.Tap, first, stride int) tapTable {
 
 // Window implements [nn.Backend], one axis after another: y, z, then x.
 func (b *Backend) Window(dst nn.Plane, src []nn.Plane, taps *nn.WindowTaps) error {
-	out := values(dst)
+	out := Values(dst)
 	if len(src) == 0 {
 		clear(out)
 		return nil
@@ -50,7 +50,7 @@ func (b *Backend) Window(dst nn.Plane, src []nn.Plane, taps *nn.WindowTaps) erro
 		row := out[y*outLine:][:outLine]
 		lines := w.input.get(len(src) * inLine)
 		for z, plane := range src {
-			blendLines(lines[z*inLine:], values(plane), down.offsets[y*down.taps:][:down.taps], down.weights[y*down.taps:], down.taps, inLine)
+			blendLines(lines[z*inLine:], Values(plane), down.offsets[y*down.taps:][:down.taps], down.weights[y*down.taps:], down.taps, inLine)
 		}
 		line := lines
 		if len(src) > 1 || taps.Z[0] != 1 {

@@ -111,9 +111,9 @@ func (w *winograd) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 	xs := w.edges(across, dst.Rect.Min.X, dst.Rect.Max.X, in.Rect.Min.X, in.Rect.Max.X, 1)
 	planes := make([][]float32, len(src))
 	for z, plane := range src {
-		planes[z] = values(plane)
+		planes[z] = Values(plane)
 	}
-	out, extra, transformOut := values(dst), values(residual), w.out.winogradOut[w.outputs]
+	out, extra, transformOut := Values(dst), Values(residual), w.out.winogradOut[w.outputs]
 	inDown, outDown := down.Dilation*in.Rect.Dx()*op.In, down.Dilation*dst.Rect.Dx()*op.Out
 	extraDown := down.Dilation * residual.Rect.Dx() * op.Out
 	inRuns, outRuns := vectorRuns(op.In, w.in.lanes), vectorRuns(op.Out, w.out.lanes)

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"voxroom/ingest"
+	"voxroom/internal/job/read"
+)
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN-]+`)
+
+// seriesName names no patient. For DICOM it starts with the study's key, which keeps patients apart.
+func seriesName(s read.Series) string {
+	first := s.Entries[0]
+	id := first.Identity
+	name := strings.NewReplacer(".nii", "", ".gz", "", ".hdf5", "", ".h5", "", ".mnc", "").Replace(id.Description)
+	if first.Format == ingest.DICOM {
+		// The description is free text, in which staff do type names.
+		name = strings.Join([]string{first.Study[:8], id.Modality, id.SeriesNumber}, " ")
+	}
+	name = strings.Trim(unsafeInName.ReplaceAllString(name, "_"), "_-")
+	const maxBytes = 180
+	if name = strings.ToValidUTF8(name[:min(len(name), maxBytes)], ""); name == "" {
+		name = "volume"
+	}
+	if s.Incomplete {
+		name += "_incomplete"
+	}
+	return name
+}
+
+// freeBase returns base, or a numbered variant, such that no file has that name with any of the suffixes.
+func freeBase(base string, suffixes ...string) (string, error) {
+	for n, name := 2, base; ; n, name = n+1, fmt.Sprintf("%s-%d", base, n) {
+		free := true
+		for _, suffix := range suffixes {
+			if _, err := os.Lstat(name + suffix); err == nil {
+				free = false
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return "", err
+			}
+		}
+		if free {
+			return name, nil
+		}
+	}
+}

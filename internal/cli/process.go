@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"voxroom/ingest/nifti"
+	"voxroom/internal/analysis"
+	"voxroom/internal/job/analyse"
+	"voxroom/internal/job/analyser"
+	"voxroom/internal/job/read"
+	"voxroom/internal/volume"
+)
+
+type processedSeries struct {
+	Source     string             `json:"source"`
+	Series     string             `json:"series,omitempty"` // DICOM's UID
+	Type       string             `json:"type"`
+	Confidence float64            `json:"confidence"`
+	Model      string             `json:"model"`
+	Backend    string             `json:"backend"`
+	Codes      string             `json:"codes"`
+	Classes    *string            `json:"classes"`
+	Analysis   string             `json:"analysis"`
+	Warnings   []string           `json:"warnings"`
+	Seconds    map[string]float64 `json:"seconds"`
+}
+
+type processor struct {
+	out, features string
+	request       analyse.Request
+	analyser      analyser.Analyser
+	rows          []processedSeries
+}
+
+func newProcess() *cobra.Command {
+	var backend string
+	var asJSON bool
+	p := &processor{rows: []processedSeries{}}
+	cmd := &cobra.Command{
+		Use:   "process PATH... --out DIR",
+		Short: "Analyse each series under the paths, without a daemon",
+		Long: "Runs the daemon's pipeline once on the representative volume of each series. Writes the codes, and any classes,\n" +
+			"as NIfTI files on the input's grid, and the codebook, feature order and tree as JSON. No existing file in DIR is replaced.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := p.start(backend); err != nil {
+				return err
+			}
+			defer p.analyser.Close()
+			var failures []error
+			problems, err := read.Reader{Scratch: p.out}.Walk(cmd.Context(), paths, func(s read.Series) error {
+				if s.Volumes[s.Representative].Header.Flat {
+					cmd.PrintErrf("skipped: %q: 2D, not a volume\n", s.Source)
+					return nil
+				}
+				// One bad series should not cost the others.
+				if err := p.process(cmd.Context(), s, cmd.ErrOrStderr()); err != nil {
+					failures = append(failures, fmt.Errorf("%q: %w", s.Source, err))
+				} else if row := p.rows[len(p.rows)-1]; !asJSON {
+					fmt.Fprintf(cmd.OutOrStdout(), "%s: type %s, model %s, on %s\n", row.Codes, row.Type, row.Model, row.Backend)
+				}
+				return cmd.Context().Err()
+			})
+			if err != nil {
+				return err
+			}
+			printProblems(cmd, problems)
+			if asJSON {
+				failures = append(failures, printJSON(cmd, p.rows))
+			}
+			return errors.Join(append(failures, read.Failed(problems))...)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&p.out, "out", "", "`folder` for the results")
+	flags.StringVar(&p.request.Model, "model", "", "a model's name, a model file or a bare .onnx file (default: the model of each volume's type)")
+	flags.StringVar(&p.request.ModelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	flags.StringVar(&backend, "backend", string(analyser.Auto), "cpu, cuda, or auto for the GPU where it works")
+	flags.IntVar(&p.request.Threads, "threads", 0, "CPU threads (default: all cores)")
+	flags.StringVar(&p.features, "features", "", "also write the features of one small volume to this 4D NIfTI `file`")
+	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	return cmd
+}
+
+// start checks the options, so that a mistake shows before any scan is read.
+func (p *processor) start(backend string) error {
+	p.analyser.Backend, p.request.Features = analyser.Backend(backend), p.features != ""
+	if b := p.analyser.Backend; b != analyser.Auto && b != analyser.CPU && b != analyser.CUDA {
+		return usageError{fmt.Errorf("--backend is cpu, cuda or auto, not %q", backend)}
+	}
+	if p.request.Threads < 0 || p.request.Threads > maxThreads {
+		return usageError{fmt.Errorf("--threads is from 1 to %d", maxThreads)}
+	}
+	if err := analyse.CheckModel(p.request); err != nil {
+		return err
+	}
+	return os.MkdirAll(p.out, 0o777)
+}
+
+const maxThreads = 1024
+
+func (p *processor) process(ctx context.Context, s read.Series, stderr io.Writer) (err error) {
+	if p.request.Features && len(p.rows) > 0 {
+		return errors.New("--features takes the features of one volume, and already has them; name one series")
+	}
+	stored, request := s.Volumes[s.Representative], p.request
+	request.Volume = stored.Base
+	if request.Out, err = os.MkdirTemp(p.out, ".analysis-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(request.Out)) }()
+
+	bar := newProgressBar(stderr, filepath.Base(s.Source))
+	result, err := p.analyser.Run(ctx, request, bar.show)
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	row := processedSeries{
+		Source: s.Source, Series: s.Entries[0].Identity.SeriesUID, Type: result.Type, Confidence: result.Confidence,
+		Model: result.Model, Backend: result.Backend, Warnings: append([]string{}, s.AllWarnings()...), Seconds: result.Seconds,
+	}
+	for _, warning := range row.Warnings {
+		fmt.Fprintf(stderr, "warning: %q: %s\n", s.Source, warning)
+	}
+	if err := p.export(&row, request.Out, filepath.Join(p.out, seriesName(s)), stored.Header.Grid()); err != nil {
+		return err
+	}
+	p.rows = append(p.rows, row)
+	return nil
+}
+
+// export turns a job's files into the user's, whose names start with base.
+func (p *processor) export(row *processedSeries, job, base string, grid volume.Grid) error {
+	description, err := os.ReadFile(filepath.Join(job, analyse.AnalysisFile))
+	if err != nil {
+		return err
+	}
+	var a analysis.Analysis
+	if err := json.Unmarshal(description, &a); err != nil {
+		return err
+	}
+	const codes, classes, tables = "_codes.nii", "_classes.nii", "_analysis.json"
+	if base, err = freeBase(base, codes, classes, tables); err != nil {
+		return err
+	}
+	labels := func(from, to string) error {
+		data, err := os.ReadFile(filepath.Join(job, from))
+		if err != nil {
+			return err
+		}
+		return nifti.Write(to, a.OnGrid(data, grid))
+	}
+	row.Codes, row.Analysis = base+codes, base+tables
+	err = labels(analyse.CodesFile, row.Codes)
+	if err == nil && a.Classes != nil {
+		row.Classes = new(base + classes)
+		err = labels(analyse.ClassesFile, *row.Classes)
+	}
+	if err == nil && p.request.Features {
+		err = exportFeatures(filepath.Join(job, analyse.FeaturesFile), p.features, a.Grid)
+	}
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(row.Analysis, description, 0o666, renameio.WithTempDir(p.out))
+}
+
+// exportFeatures makes the feature the slowest axis, as NIfTI has it.
+func exportFeatures(from, to string, grid volume.Grid) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	features, voxels := volume.Samples[float32](data), grid.Voxels()
+	dim, planar := len(features)/voxels, make([]float32, len(features))
+	const block = 256 // voxels, which stay in cache while each feature is read
+	for first := 0; first < voxels; first += block {
+		for d := range dim {
+			for voxel := first; voxel < min(first+block, voxels); voxel++ {
+				planar[d*voxels+voxel] = features[voxel*dim+d]
+			}
+		}
+	}
+	return nifti.WriteChannels(to, grid, planar)
+}
