@@ -13,14 +13,15 @@ import (
 
 	"voxroom/daemon/watch"
 	"voxroom/ingest"
+	"voxroom/ingest/input"
 )
 
 const (
 	// maxReadings bounds the attempts at a file that seems damaged. A writer may have held a lock on it.
 	maxReadings = 3
-	// strayRows is how many files of no known format get a row each in one folder. A patient's CD
-	// carries hundreds, so the rest share one.
-	strayRows = 20
+	// strayRows is how many skipped files of no known format get a row each, and how many damaged
+	// ones. A patient's CD carries hundreds, so the rest share a row with those of their folder.
+	strayRows = 50
 )
 
 // Reading is what a file turned out to hold.
@@ -134,10 +135,12 @@ func (s *Store) Record(readings []Reading, settle time.Duration) error {
 func (t *transaction) record(reading Reading, joined, left map[string]bool) {
 	file, id := reading.File, reading.File.ID()
 	damaged := slices.ContainsFunc(reading.Entries, func(e ingest.Entry) bool { return e.Status == ingest.Damaged })
-	stray := len(reading.Entries) == 1 && reading.Entries[0].Format == "" && reading.Entries[0].Status == ingest.Skipped && reading.Entries[0].Member == ""
-	if stray && scalar[int](t, `SELECT count(*) FROM (SELECT 1 FROM files WHERE folder_hash = ? AND stray AND +name_hash != ? LIMIT ?)`,
-		id.Folder, id.Name, strayRows) == strayRows {
-		reading.Entries[0].Key = fmt.Sprintf("strays-%x", uint64(id.Folder))
+	var stray *input.Status
+	if entry := &reading.Entries[0]; len(reading.Entries) == 1 && entry.Format == "" && entry.Member == "" {
+		stray = &entry.Status
+		if scalar[bool](t, `SELECT 1 FROM files WHERE stray = ? LIMIT 1 OFFSET ?`, stray, strayRows-1) {
+			entry.Key = fmt.Sprintf("%s-in-%x", entry.Status, uint64(id.Folder))
+		}
 	}
 
 	var row, attempts int64
@@ -146,7 +149,7 @@ func (t *transaction) record(reading Reading, joined, left map[string]bool) {
 		ON CONFLICT DO UPDATE SET drop_folder = excluded.drop_folder, path = excluded.path, size = excluded.size, stray = excluded.stray,
 			read = excluded.read, attempts = iif(stamp = excluded.stamp, attempts + 1, 1), stamp = excluded.stamp, reread = NULL, gone = NULL
 		RETURNING id, attempts`, id.Folder, id.Name, file.Drop, []byte(file.Path), file.Stamp, file.Size, stray, t.now)
-	if damaged && attempts < maxReadings && file.Obstacle == "" {
+	if damaged && file.Size > 0 && attempts < maxReadings {
 		t.exec(`UPDATE files SET reread = ? WHERE id = ?`, t.now+(2*time.Second).Milliseconds()*attempts*attempts*attempts, row)
 	}
 

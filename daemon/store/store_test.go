@@ -3,12 +3,16 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"voxroom/daemon/watch"
+	"voxroom/ingest"
+	"voxroom/ingest/input"
 	"voxroom/internal/api"
 )
 
@@ -89,5 +93,25 @@ func TestStalledFollowerCatchesUp(t *testing.T) {
 	close(resume)
 	if e := <-events; e.Snapshot || len(e.Series) != 1 || e.Series[0].Revision != 2 || len(e.Removed) != 1 || e.Removed[0] != erased.ID {
 		t.Errorf("it went on with %+v", e)
+	}
+}
+
+func TestStrayFilesCannotFloodTheWorklist(t *testing.T) {
+	f := newFixture(t)
+	var readings []Reading
+	var ids []watch.ID
+	for n := range 600 {
+		file := watch.File{Drop: "/drop", Path: fmt.Sprintf("/drop/%d/%d", n%3, n)}
+		why := []error{input.Skip("junk"), input.ErrCutShort}[n%2]
+		readings = append(readings, Reading{file, []ingest.Entry{ingest.Unread(input.File{Path: input.Path(file.Path)}, why)}})
+		ids = append(ids, file.ID())
+	}
+	f.must(f.Record(readings, 0))
+	if n := len(f.Worklist.Rows()); n != 2*(strayRows+3) {
+		t.Errorf("there are %d rows", n)
+	}
+	f.must(f.Lose(ids))
+	if n := len(f.Worklist.Rows()); n != 0 {
+		t.Errorf("%d rows outlast their files", n)
 	}
 }

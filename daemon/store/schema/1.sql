@@ -9,7 +9,7 @@ CREATE TABLE files (
     path        BLOB,              -- NULL once its patient is erased
     stamp       INTEGER NOT NULL,
     size        INTEGER NOT NULL,
-    stray       INTEGER NOT NULL,  -- of no format that we read
+    stray       TEXT,              -- its entry's status, if it is of no format that we read
     read        INTEGER NOT NULL,
     attempts    INTEGER NOT NULL,  -- at reading it as it is now
     reread      INTEGER,           -- when to try again
@@ -18,7 +18,7 @@ CREATE TABLE files (
 ) STRICT;
 CREATE INDEX files_to_reread ON files (reread) WHERE reread IS NOT NULL;
 CREATE INDEX files_gone ON files (gone) WHERE gone IS NOT NULL;
-CREATE INDEX files_stray ON files (folder_hash) WHERE stray;
+CREATE INDEX files_stray ON files (stray) WHERE stray IS NOT NULL;
 
 -- One worklist row.
 CREATE TABLE series (
