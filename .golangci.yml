@@ -34,44 +34,44 @@ linters:
     depguard:
       rules:
         layer-1:
-          files: ["**/internal/volume/**", "**/internal/corpus/**", "!$test"]
+          files: ["**/internal/volume/**", "**/internal/corpus/**", "**/internal/parallel/**", "!$test"]
           list-mode: lax
           deny: &others
             - { pkg: voxroom/, desc: "import only from lower layers" }
         layer-2:
           files: ["**/internal/analysis/**", "**/config/*.go", "!$test"]
           list-mode: lax
-          allow: [voxroom/internal/volume]
+          allow: [voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-nn:
           files: ["**/internal/nn/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-explore:
           files: ["**/internal/explore/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/explore, voxroom/internal/volume]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/explore, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-api:
           files: ["**/internal/api/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/api, voxroom/internal/volume]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/api, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-4-ingest:
           files: ["${config-path}/ingest/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/ingest, voxroom/internal/volume]
+          allow: [voxroom/config, voxroom/ingest, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-4-classifier:
           files: ["${config-path}/classifier/**", "!**/classifier/train/**", "!$test"] # the trainer is a program of its own
           list-mode: lax
-          allow: [voxroom/classifier, voxroom/config, voxroom/internal/nn, voxroom/internal/volume]
+          allow: [voxroom/classifier, voxroom/config, voxroom/internal/nn, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-4-pipeline:
           files: ["${config-path}/pipeline/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume, voxroom/pipeline]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume, voxroom/pipeline, voxroom/internal/parallel]
           deny: *others
         layer-5:
           files: ["**/internal/job/**", "!$test"]
