@@ -8,7 +8,7 @@ PYTHON = $(or $(VOXROOM_PYTHON),python3)
 CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 
 # Packages with goroutines of their own. None may link ImGui, which -race would compile anew for minutes.
-RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline
+RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline ./viewer
 
 .PHONY: install deb deb-check
 .PHONY: build demo test lint generate classifier classifier-report clean
@@ -54,6 +54,11 @@ classifier: ## Train the embedded classifier on the corpus
 
 classifier-report: ## Print the classifier's scores and confusion tables
 	go run ./classifier/train -corpus "$(CORPUS)" -evaluate
+
+.PHONY: bench-viewer
+bench-viewer: build ## Time the viewer, and its 3D view beside VTK (bench/viewer/requirements.txt)
+	@scripts/install-packages demo
+	go run ./bench/viewer -python $(PYTHON)
 
 clean:
 	rm -rf bin build

@@ -26,10 +26,10 @@ func Screenshot(ctx context.Context, o Options) (*image.RGBA, error) {
 		default:
 		}
 	})
-	defer session.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer session.Close()
 	ui.Thorough = true
 	screen := render.NewOffscreen(o.Size)
 	// A frame can ask for more, such as thumbnails, so several in a row must find nothing to wait for.

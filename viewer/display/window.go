@@ -45,6 +45,9 @@ func start(ctx context.Context, o Options, wake func()) (*viewer.Session, *panel
 	session := viewer.NewSession(ctx, o.Daemon, viewer.Options{Open: o.Open, Limits: render.Limits(), Wake: wake})
 	session.HideIdentity = o.HideIdentity
 	ui, err := panels.New(session, o.Scale)
+	if err != nil {
+		session.Close()
+	}
 	return session, ui, err
 }
 
@@ -66,10 +69,10 @@ func Run(ctx context.Context, o Options) error {
 		glfw.PostEmptyEvent()
 	}
 	session, ui, err := start(ctx, o, wake)
-	defer session.Close()
 	if err != nil {
 		return err
 	}
+	defer session.Close()
 	defer context.AfterFunc(ctx, wake)()
 	listening, stopListening := context.WithCancel(ctx)
 	defer stopListening()

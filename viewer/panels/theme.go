@@ -74,8 +74,8 @@ func applyTheme(scale float32) {
 	for c, parts := range map[colour][]imgui.Col{
 		plain:   {imgui.ColText},
 		muted:   {imgui.ColTextDisabled},
-		panel:   {imgui.ColWindowBg, imgui.ColScrollbarBg},
-		raised:  {imgui.ColPopupBg, imgui.ColFrameBg, imgui.ColButton},
+		panel:   {imgui.ColWindowBg, imgui.ColPopupBg, imgui.ColScrollbarBg},
+		raised:  {imgui.ColFrameBg, imgui.ColButton},
 		hovered: {imgui.ColFrameBgHovered, imgui.ColFrameBgActive, imgui.ColButtonHovered, imgui.ColHeaderHovered, imgui.ColScrollbarGrab},
 		faint:   {imgui.ColBorder, imgui.ColSeparator, imgui.ColScrollbarGrabHovered, imgui.ColScrollbarGrabActive, imgui.ColSliderGrab},
 		chosen:  {imgui.ColButtonActive, imgui.ColHeader, imgui.ColHeaderActive, imgui.ColTextSelectedBg},

@@ -47,10 +47,10 @@ func (u *UI) readingTools(r *viewer.Reading) {
 		u.menu("slab", viewer.SlabNames[r.Slab.Mode], "Project a slab of slices", func() { slabMenu(r) })
 		imgui.SameLine()
 		u.menu("planes", "Planes", "The directions in which slices are cut", func() { u.planesMenu(r) })
-	}
-	if !r.Flat() && len(r.Compared()) == 1 {
 		imgui.SameLine()
+		imgui.BeginDisabledV(len(r.Compared()) > 1)
 		u.menu("solid", "3D", "Turn the 3D view, or cut it open", func() { solidMenu(r) })
+		imgui.EndDisabled()
 	}
 	imgui.SameLine()
 	u.menu("compare", "Compare", "Show other series and prior studies beside this one", func() { u.compareMenu(u.session.Reading) })
