@@ -81,6 +81,16 @@ func TestACorruptSliceLeavesAHole(t *testing.T) {
 	}
 }
 
+func TestAnEmptyLastSliceMakesItsSeriesIncomplete(t *testing.T) {
+	sets := slicesOf(scan(2))
+	for name, adopted := range map[string]bool{"IM3": true, "IM10.dcm": false, "other/IM3": false} {
+		o := ingestFiles(t, map[string][]byte{"IM1": sets[0].File(uid.ExplicitVRLittleEndian), "IM2": sets[1].File(uid.ExplicitVRLittleEndian), name: nil})
+		if len(o.volumes) != 1 || len(o.problems) != 1 || strings.Contains(o.warnings, "incomplete") != adopted {
+			t.Errorf("%s: %d volumes, %q, warnings %q", name, len(o.volumes), reasons(o.problems), o.warnings)
+		}
+	}
+}
+
 func TestAFlippedBitInGzipIsNoticed(t *testing.T) {
 	file := samples(t)["a.nii.gz"]
 	file[len(file)-6] ^= 1

@@ -38,6 +38,7 @@ func ingestFolder(t testing.TB, dir string, options ingest.Options) (o outcome) 
 		entries, members := indexer.Index(queue[0])
 		o.entries, queue = append(o.entries, entries...), append(queue, members...)
 	}
+	ingest.Adopt(o.entries)
 	for _, group := range ingest.Group(o.entries) {
 		o.assemble(t, group, options)
 	}

@@ -79,6 +79,10 @@ func Unread(file input.File, err error) Entry {
 
 // foreign explains a file of none of our formats. Its name counts only in telling the user.
 func foreign(file input.File, start []byte) Entry {
+	if !slices.ContainsFunc(start, func(b byte) bool { return b != 0 }) && len(start) < 132 && strings.ContainsAny(file.Name(), "0123456789") {
+		// Numbered like a slice, and ending before DICOM's prefix would.
+		return Unread(file, errors.New("the file is empty or cut short"))
+	}
 	name := strings.TrimSuffix(strings.ToLower(file.Name()), ".gz")
 	const appleDouble = "\x00\x05\x16\x07" // what macOS leaves beside each file
 	if !bytes.HasPrefix(start, []byte(appleDouble)) {

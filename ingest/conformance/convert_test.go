@@ -14,6 +14,7 @@ import (
 
 	"voxroom/ingest/nifti"
 	"voxroom/internal/cli"
+	"voxroom/internal/volume"
 )
 
 type conversion struct {
@@ -32,6 +33,15 @@ func convert(t *testing.T, args ...string) (c conversion, status int) {
 		t.Fatalf("%v: %s", err, &stderr)
 	}
 	return c, status
+}
+
+func readNIfTI(t *testing.T, path string) *volume.Volume {
+	t.Helper()
+	v, err := nifti.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
 }
 
 func TestCorpusThroughConvert(t *testing.T) {
@@ -80,13 +90,24 @@ func (e expectation) checkConvert(t *testing.T, path string) {
 	var got []found
 	counts := map[string]int{}
 	for _, v := range c.Volumes {
-		read, err := nifti.ReadFile(v.File)
-		if err != nil {
-			t.Fatal(err)
-		}
 		source := cmp.Or(v.Series, v.Source)
-		got = append(got, found{Volume: read, source: source, index: counts[source], resampled: strings.Contains(strings.Join(v.Warnings, " "), "resampled")})
+		got = append(got, found{Volume: readNIfTI(t, v.File), source: source, index: counts[source], resampled: strings.Contains(strings.Join(v.Warnings, " "), "resampled")})
 		counts[source]++
 	}
 	match(t, volumes, got)
+}
+
+// A check that a mirrored volume passed would prove nothing.
+func TestTheCheckCatchesMirroring(t *testing.T) {
+	all := cases(t)
+	e := all[slices.IndexFunc(all, func(e expectation) bool { return e.Case == "dicom/mr-ge-sagittal" })]
+	c, _ := convert(t, e.dir)
+	for axis := range 3 {
+		v := readNIfTI(t, c.Volumes[0].File)
+		grid := v.Grid()
+		grid.Origin, grid.Steps[axis] = grid.Origin.Add(grid.Steps[axis].Scale(float64(v.Dims[axis]-1))), grid.Steps[axis].Scale(-1)
+		if v.Geometry = grid.Geometry(); e.Items[0].check(found{Volume: v}) == nil {
+			t.Errorf("mirrored along axis %d, it still passes", axis)
+		}
+	}
 }

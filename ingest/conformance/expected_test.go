@@ -93,7 +93,7 @@ func match(t *testing.T, items []item, volumes []found) {
 	for _, want := range items {
 		var misses []error
 		i := slices.IndexFunc(volumes, func(got found) bool {
-			if !strings.HasSuffix(got.source, want.Source) && !strings.HasSuffix(strings.TrimSuffix(want.Source, ".hdr"), filepath.Base(got.source)) {
+			if !strings.HasSuffix(got.source, want.Source) {
 				return false
 			}
 			err := want.check(got)

@@ -154,11 +154,13 @@ func (w *worker) index(ctx context.Context, paths []string, scratch string) ([]i
 		job.Files = append(job.Files, input.File{Path: input.Path(path)})
 	}
 	done, err := w.do(ctx, job, nil)
-	if !filesFault(err) {
-		return done.Entries, err
+	if filesFault(err) {
+		var culprits []ingest.Entry
+		done.Entries, culprits, err = w.oneByOne(ctx, job)
+		done.Entries = append(done.Entries, culprits...)
 	}
-	entries, culprits, err := w.oneByOne(ctx, job)
-	return append(entries, culprits...), err
+	ingest.Adopt(done.Entries)
+	return done.Entries, err
 }
 
 // oneByOne indexes files in turn, going on in a new worker after each that kills one.
