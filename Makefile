@@ -16,6 +16,7 @@ RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn
 build: ## Write the executables to bin/
 	@scripts/install-packages build
 	go build -o bin/ ./cmd/...
+	@$(MAKE) --no-print-directory build-cuda
 
 demo: build ## Drop a head MRI, or SCAN=PATH, and show it
 	@$(if $(SCAN),true,scripts/install-packages demo)
@@ -61,4 +62,6 @@ bench-viewer: build ## Time the viewer, and its 3D view beside VTK (bench/viewer
 	go run ./bench/viewer -python $(PYTHON)
 
 clean:
-	rm -rf bin build
+	rm -rf bin build $(FATBIN)
+
+include cuda.mk

@@ -103,7 +103,8 @@ func (a *Analyser) Run(ctx context.Context, request analyse.Request, progress fu
 func (a *Analyser) judgeGPU(fault error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.gpuFault = fault; fault != nil {
+	// Values out of half precision's range are one job's trouble, and the next may have the GPU.
+	if a.gpuFault = fault; fault != nil && !errors.Is(fault, syscall.ERANGE) {
 		a.gpuAgain = time.Now().Add(gpuRest)
 	}
 }

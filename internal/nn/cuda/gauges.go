@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // ErrPrecision means that half precision cannot do a job, though the card is well. The CPU can.
-var ErrPrecision = errors.New("cuda: half precision cannot do this job")
+// Its error number is what tells the parent of a worker so.
+var ErrPrecision = fmt.Errorf("cuda: %w for half precision", syscall.ERANGE)
 
 // gauges are words on the card in which kernels record how large their half-precision results were.
 // Each prepared op has its own, unless there are more ops than gauges; copies and windows share the first.
