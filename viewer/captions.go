@@ -28,6 +28,9 @@ type Captions struct {
 // Captions returns the text for a pane that shows plane.
 func (r *Reading) Captions(p Pane, plane slice.Plane) Captions {
 	names, known := r.session.Names(r.Series), r.Scan.Geometry.Known
+	if names.Series == names.Patient { // a file's name
+		names.Series = ""
+	}
 	c := Captions{
 		TopLeft:  present(names.Patient, names.Record, names.Born),
 		TopRight: present(names.Date, names.Series, r.volumeCaption()),
@@ -182,18 +185,27 @@ func (r *Reading) Describe(id explore.NodeID) (name, measures string) {
 	return name, Bulk(node.Voxels, atlas.Grid) + dot + join(" ", Number(node.Mean), r.Unit())
 }
 
-// densityName names the range of Hounsfield units that most of a node lies in. It is no diagnosis:
-// contrast and bone overlap.
+// densityName names the range of Hounsfield units that most of a node lies in. It is no diagnosis.
 func densityName(atlas *explore.Atlas, node explore.Node) string {
 	limits := []float64{-400, -25, 130}
-	names := []string{"Gas density", "Fat density", "Soft-tissue density", "Bone or contrast"}
-	voxels := make([]int, len(names))
+	classes := [...]string{"gas", "fat", "soft tissue", "bone"}
+	if node.Mean > limits[2] { // its edges are darker, as they share voxels with soft tissue
+		return "Bone or contrast"
+	}
+	var voxels [len(classes)]int
 	for _, code := range node.Codes {
 		class, _ := slices.BinarySearch(limits, atlas.Means[code])
 		voxels[class] += atlas.Counts[code]
 	}
-	if most := slices.Max(voxels); 3*most >= 2*node.Voxels {
-		return names[slices.Index(voxels, most)]
+	var major []string
+	for class, count := range voxels {
+		if 6*count >= node.Voxels {
+			major = append(major, classes[class])
+		}
 	}
-	return "Mixed density"
+	name := major[0] + " density"
+	if len(major) > 1 {
+		name = major[0] + " to " + major[len(major)-1]
+	}
+	return strings.ToUpper(name[:1]) + name[1:]
 }

@@ -81,7 +81,7 @@ func TestSeriesOfOneFrameAreLinkedByPositionAndShareStructures(t *testing.T) {
 	if companion.Picture(plane, 1).Overlay.Atlas != d.Reading.Structures().Atlas {
 		t.Error("the structures are not shown on it")
 	}
-	d.await("the means", func() bool { return len(companion.Captions(viewer.Axial, plane).Means) == 3 })
+	d.await("the means", func() bool { return len(companion.Captions(viewer.Axial, plane).Means) == 1 })
 	var mean float64
 	text := companion.Captions(viewer.Axial, plane).Means[0].Text
 	if _, err := fmt.Sscanf(text, "Mean %f SUV", &mean); err != nil || math.Abs(mean-12) > 0.6 {

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -17,13 +18,16 @@ var ctPresets = []volume.Window{
 	{Name: "Liver", Center: 90, Width: 150},
 }
 
+// unitNames spells out DICOM's codes for the units of PET and dose.
+var unitNames = map[string]string{"BQML": "Bq/mL", "GML": "g/mL", "CNTS": "counts", "GY": "Gy"}
+
 // Unit returns the unit of the scan's values. A file that names none is taken to be in Hounsfield
 // units once it has been recognised as CT.
 func (r *Reading) Unit() string {
 	if r.Scan.Unit == "" && r.Scan.Modality == "" && strings.HasPrefix(r.Series.Type, "ct-") {
 		return "HU"
 	}
-	return r.Scan.Unit
+	return cmp.Or(unitNames[r.Scan.Unit], r.Scan.Unit)
 }
 
 // Presets returns the windows on the digit keys: CT's usual ones, the model's, and the file's.

@@ -27,6 +27,7 @@ type Level int
 // The levels.
 const (
 	PatientLine Level = iota
+	NameLine          // a patient of whom only a name is known, or the path of a file
 	StudyLine
 	SeriesLine
 )
@@ -108,7 +109,11 @@ func (w *Worklist) Lines() []Line {
 	}
 	w.lines, w.fresh = nil, true
 	for _, person := range slices.SortedFunc(slices.Values(w.patients()), w.order.compare) {
-		w.lines = append(w.lines, Line{PatientLine, person.first.ID})
+		level := PatientLine
+		if id := person.first.Identity; id.PatientID+id.BirthDate+id.Sex == "" {
+			level = NameLine
+		}
+		w.lines = append(w.lines, Line{level, person.first.ID})
 		for _, study := range slices.SortedFunc(slices.Values(person.studies), ByStudyDate.compare) {
 			if id := study.first.Identity; id.StudyDate != "" || id.StudyDescription != "" || len(person.studies) > 1 {
 				w.lines = append(w.lines, Line{StudyLine, study.first.ID})

@@ -15,7 +15,7 @@ import (
 func outline(w *viewer.Worklist) string {
 	var text strings.Builder
 	for _, line := range w.Lines() {
-		text.WriteString(map[viewer.Level]string{viewer.PatientLine: "|", viewer.StudyLine: "/", viewer.SeriesLine: line.ID}[line.Level])
+		text.WriteString(map[viewer.Level]string{viewer.PatientLine: "|", viewer.NameLine: "|", viewer.StudyLine: "/", viewer.SeriesLine: line.ID}[line.Level])
 	}
 	return text.String()
 }

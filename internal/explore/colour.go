@@ -14,7 +14,7 @@ const (
 	// muting takes the paper's saturations, which start at 1, down to ones that can be shaded.
 	muting = 0.62
 	// minOpacity keeps the widest structure visible, to which the paper's formula gives no opacity.
-	minOpacity = 0.22
+	minOpacity = 0.3
 )
 
 // Look is how one structure is drawn.

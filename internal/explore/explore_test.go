@@ -27,6 +27,18 @@ func phantom(t *testing.T) *explore.Selection {
 	return explore.NewSelection(atlas)
 }
 
+// unfolded has every node of the phantom listed.
+func unfolded(t *testing.T) *explore.Selection {
+	t.Helper()
+	s := phantom(t)
+	for id := range s.Atlas.Nodes {
+		if !s.IsSplit(explore.NodeID(id)) {
+			s.ToggleSplit(explore.NodeID(id))
+		}
+	}
+	return s
+}
+
 func shown(s *explore.Selection) (codes []int) {
 	for code, layer := range s.Table().LayerOf {
 		if layer > 0 {
@@ -43,8 +55,12 @@ func wantShown(t *testing.T, s *explore.Selection, want ...int) {
 	}
 }
 
-func TestOpeningShowsTheBrightStructuresInDifferentColours(t *testing.T) {
+func TestOpeningShowsTheBrightStructureWholeAndSplittingColoursItsParts(t *testing.T) {
 	s := phantom(t)
+	if wantShown(t, s, left, front, head); len(s.Table().Layers) != 1 || s.Table().Layers[0].Opacity != 1 {
+		t.Errorf("it opens with %v", s.Table().Layers)
+	}
+	s = unfolded(t)
 	wantShown(t, s, left, front, head)
 	colours := map[explore.Colour]bool{}
 	for _, layer := range s.Table().Layers {
@@ -56,7 +72,7 @@ func TestOpeningShowsTheBrightStructuresInDifferentColours(t *testing.T) {
 }
 
 func TestWideningAndNarrowingFollowThePickedVoxel(t *testing.T) {
-	s := phantom(t)
+	s := unfolded(t)
 	if s.Pick(viewertest.AirCode) {
 		t.Error("the outside can be picked")
 	}
@@ -75,7 +91,7 @@ func TestWideningAndNarrowingFollowThePickedVoxel(t *testing.T) {
 }
 
 func TestTheWidestStructureIsSeeThroughButVisible(t *testing.T) {
-	s := phantom(t)
+	s := unfolded(t)
 	s.Toggle(explore.Root)
 	table := s.Table()
 	if body := table.Layers[table.LayerOf[tissue]-1].Opacity; body <= 0.1 || body >= 0.5 {
@@ -194,7 +210,12 @@ func TestAPieceIsWhatSharedFacesJoinToTheClick(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := explore.NewSelection(atlas)
+		s.ToggleSplit(explore.Root)
+		s.Toggle(explore.Root)
 		s.Pick(front)
+		for range 3 {
+			s.Narrow()
+		}
 		s.KeepPiece(seed)
 		s.Widen() // to the front and head markers
 

@@ -1,6 +1,7 @@
 package panels
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // lineHeights are in points.
-var lineHeights = [...]float32{viewer.PatientLine: 50, viewer.StudyLine: 22, viewer.SeriesLine: 64}
+var lineHeights = [...]float32{viewer.PatientLine: 50, viewer.NameLine: 34, viewer.StudyLine: 22, viewer.SeriesLine: 64}
 
 var orderNames = [...]string{viewer.ByArrival: "Newest", viewer.ByStudyDate: "Date", viewer.ByName: "Name"}
 
@@ -92,12 +93,12 @@ func (u *UI) drawLine(line viewer.Line, size imgui.Vec2) {
 	names, at := u.session.Names(row), imgui.CursorScreenPos()
 	left, room := at.X+u.px(gutter), size.X-2*u.px(gutter)
 	switch line.Level {
-	case viewer.PatientLine:
+	case viewer.PatientLine, viewer.NameLine:
 		imgui.WindowDrawList().AddRectFilled(xy(left, at.Y+u.px(5)), xy(left+room, at.Y+u.px(6)), rule.packed())
 		u.write(pen{textSize, bright}, xy(left, at.Y+u.px(14)), alignLeft, room, names.Patient)
 		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(33)), alignLeft, room, viewer.Dotted(names.Record, names.Born))
 	case viewer.StudyLine:
-		u.write(pen{smallSize, plain}, xy(left, at.Y+u.px(4)), alignLeft, room, viewer.Dotted(names.Date, names.Study))
+		u.write(pen{smallSize, plain}, xy(left, at.Y+u.px(4)), alignLeft, room, cmp.Or(viewer.Dotted(names.Date, names.Study), "Study"))
 	case viewer.SeriesLine:
 		u.drawSeries(row, names, size)
 	}

@@ -25,7 +25,7 @@ func Limits() solid.Limits {
 	gl.GetIntegerv(gl.MAX_3D_TEXTURE_SIZE, &side)
 	limits := solid.Limits{Voxels: 64 << 20, Side: int(side)}
 	if name := Renderer(); strings.Contains(name, "llvmpipe") || strings.Contains(name, "softpipe") {
-		limits.Voxels = 6 << 20
+		limits.Voxels = 10 << 20
 	}
 	return limits
 }

@@ -2,9 +2,8 @@ package slice
 
 import (
 	"math"
-	"runtime"
-	"sync"
 
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -91,13 +90,9 @@ func (l lattice) row(n int) (start, step volume.Vec) {
 
 // InBands shares the rows from 0 to count among the cores, and waits for them.
 func InBands(count int, work func(first, end int)) {
-	bands := max(1, min(runtime.GOMAXPROCS(0), count/16))
-	var group sync.WaitGroup
-	for band := 1; band < bands; band++ {
-		group.Go(func() { work(band*count/bands, (band+1)*count/bands) })
-	}
-	work(0, count/bands)
-	group.Wait()
+	threads := parallel.Threads(0)
+	bands := max(1, min(4*threads, count/16)) // several each, as the margins of a picture cost little
+	parallel.For(threads, bands, func(_, band int) { work(band*count/bands, (band+1)*count/bands) })
 }
 
 // resized returns a slice of n elements with any contents, reusing the old one if it can.

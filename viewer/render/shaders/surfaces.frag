@@ -41,7 +41,7 @@ vec4 shade(Ray ray, float depth, vec3 channel) {
 	// Creases are darker: there the structure comes near again on the outer side.
 	float open = 1.0 - 0.5 * density(at - 2.5 * inward, channel);
 	// A see-through surface is thicker where it is seen at a slant.
-	float opacity = look.a > 0.999 ? 1.0 : 1.0 - pow(1.0 - look.a, 0.6 / max(abs(normal.z), 0.25));
+	float opacity = look.a > 0.999 ? 1.0 : 1.0 - pow(1.0 - look.a, 0.85 / max(abs(normal.z), 0.25));
 	return vec4(lit(look.rgb, normal, depth) * open, 1.0) * opacity;
 }
 
