@@ -56,6 +56,7 @@ func TestAFileCutAnywhereIsDamaged(t *testing.T) {
 		ingestFiles(t, map[string][]byte{name: file}).only(t)
 		dir := t.TempDir()
 		for length := 0; length < len(file); length += 1 + length%3 {
+			_ = os.Remove(filepath.Join(dir, name)) // ext4 flushes a file that is written over
 			must(t, os.WriteFile(filepath.Join(dir, name), file[:length], 0o600))
 			if o := ingestFolder(t, dir, ingest.Options{}); len(o.volumes) != 0 || o.problems[0].Status != ingest.Damaged {
 				t.Fatalf("%s cut to %d of %d bytes: %d volumes, %q", name, length, len(file), len(o.volumes), reasons(o.problems))

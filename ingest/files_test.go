@@ -103,6 +103,12 @@ func TestHDF5NeverReadsOtherFiles(t *testing.T) {
 	}
 }
 
+func TestHDF5InZstandard(t *testing.T) {
+	d := block("/raw")
+	d.Zstandard = true
+	wantSameInPatient(t, ingestHDF5(t, ingest.HDF5Hints{}, d).only(t), synth.Unique(volume.IndexGrid([3]int{6, 4, 3})))
+}
+
 func TestHDF5IntegersOf64Bits(t *testing.T) {
 	d := synth.Dataset{Name: "a", Dims: []int{2, 2, 2}, Type: "int64", Data: make([]byte, 64)}
 	binary.LittleEndian.PutUint64(d.Data, 70000)

@@ -25,7 +25,7 @@ type outcome struct {
 
 func ingestFolder(t testing.TB, dir string, options ingest.Options) (o outcome) {
 	t.Helper()
-	indexer := ingest.NewSession(options, t.TempDir(), volume.Allocate)
+	indexer := ingest.NewSession(options, os.TempDir(), volume.Allocate)
 	defer indexer.Close()
 	var queue []input.File
 	must(t, filepath.WalkDir(dir, func(path string, d os.DirEntry, err error) error {
@@ -47,7 +47,7 @@ func ingestFolder(t testing.TB, dir string, options ingest.Options) (o outcome) 
 
 func (o *outcome) assemble(t testing.TB, entries []ingest.Entry, options ingest.Options) {
 	t.Helper()
-	session := ingest.NewSession(options, t.TempDir(), volume.Allocate)
+	session := ingest.NewSession(options, os.TempDir(), volume.Allocate)
 	defer session.Close()
 	var volumes []*volume.Volume
 	report, err := session.Assemble(entries, func(v *volume.Volume) error {

@@ -30,9 +30,9 @@ func dicomKeys(file input.File, id volume.Identity) (study, series string) {
 		study = digest(append(patient, file.Folder(), id.StudyDate, id.StudyTime, id.Accession)...)
 	}
 	if id.SeriesUID == "" {
-		return study, digest(study, file.Folder(), id.Modality, id.SeriesNumber, id.Description)
+		return study, digest(study, file.Folder(), id.Modality, id.SeriesNumber, id.Description, id.StudyDate, id.Sex)
 	}
-	return study, digest(study, id.SeriesUID)
+	return study, digest(study, id.SeriesUID, id.StudyDate, id.Sex)
 }
 
 // A number is never a channel, as it could be a patient's: p7_t1 and p7_flair, but not p_01 and p_02.

@@ -81,8 +81,7 @@ func (s *Session) assembleNIfTI(entries []Entry, emit func(*volume.Volume) error
 		defer samples.Close()
 		r, size = rest, samples.Size
 	}
-	const maxInflation = 1032 // deflate's own limit
-	if header.End() > size*maxInflation {
+	if !header.Fits(r, size) {
 		return input.ErrCutShort
 	}
 	return header.ReadVolumes(r, s.opener.Allocate, emit)

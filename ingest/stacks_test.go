@@ -96,6 +96,21 @@ func TestClashesAreReported(t *testing.T) {
 	wantSameInPatient(t, o.only(t), want)
 }
 
+func TestFoldersThatClashStayApart(t *testing.T) {
+	first, second := scan(3), scan(5)
+	second.SetRescale(volume.Rescale{Slope: 2})
+	files := map[string][]byte{}
+	for folder, v := range []*volume.Volume{first, second} {
+		for k, set := range slicesOf(v) {
+			files[fmt.Sprintf("%d/%d", folder, k)] = set.File(uid.ExplicitVRLittleEndian)
+		}
+	}
+	o := ingestFiles(t, files)
+	o.wantWarning(t, "different patients")
+	wantSameInPatient(t, o.volumes[0], first)
+	wantSameInPatient(t, o.volumes[1], second)
+}
+
 // timeSeries returns sets[t][k], in which the intercept tells the time points apart.
 func timeSeries(times, positions int, mark func(t, k int) synth.Elements) (volumes []*volume.Volume, sets [][]synth.Elements) {
 	for t := range times {

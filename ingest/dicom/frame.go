@@ -21,6 +21,8 @@ type frame struct {
 	*Instance
 	index int             // of the stored frame
 	tile  image.Rectangle // within it
+	// level counts a tile's place along the normal, from 1; it is 0 for a whole frame.
+	level int
 	plane
 	rescale volume.Rescale
 	padding *float64

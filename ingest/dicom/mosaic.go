@@ -2,6 +2,7 @@ package dicom
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"image"
 	"math"
@@ -36,7 +37,7 @@ func splitMosaic(frames []*frame, set element.Set) ([]*frame, error) {
 	for i, tile := range tiles {
 		tile.origin = origin.Add(step.Scale(float64(i)))
 	}
-	return tiles, nil
+	return levelled(tiles), nil
 }
 
 // splitGrid cuts a United Imaging grid, whose private sequence has each slice's position.
@@ -60,7 +61,17 @@ func splitGrid(frames []*frame, set element.Set) ([]*frame, error) {
 			return nil, input.Refuse("a grid that does not give the position of each slice")
 		}
 	}
-	return tiles, nil
+	return levelled(tiles), nil
+}
+
+// levelled orders tiles along the normal, and numbers them.
+func levelled(tiles []*frame) []*frame {
+	normal := tiles[0].normal()
+	slices.SortStableFunc(tiles, func(a, b *frame) int { return cmp.Compare(a.origin.Dot(normal), b.origin.Dot(normal)) })
+	for i, tile := range tiles {
+		tile.level = i + 1
+	}
+	return tiles
 }
 
 func cut(whole *frame, count, across int, size image.Point) []*frame {

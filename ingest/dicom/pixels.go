@@ -52,7 +52,7 @@ func newPixelSource(opener *input.Opener, file input.File, version input.Version
 		if have < want {
 			return nil, fmt.Errorf("the pixel data is cut short: it has %d of %d bytes", have, want)
 		}
-		if have-want >= int64(p.nativeBytes()) && have-want > 1 {
+		if have-want > int64(max(p.nativeBytes()/8, 1)) { // more than padding: the size is wrong
 			return nil, fmt.Errorf("the pixel data has %d bytes, where the header accounts for %d", have, want)
 		}
 		return p, nil

@@ -1,7 +1,6 @@
 package dicom
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -31,17 +30,21 @@ func (s *Series) Assemble(emit func(*volume.Volume) error) error {
 		}
 		return cmp.Or(cmp.Compare(a.file.Path, b.file.Path), cmp.Compare(a.file.Member, b.file.Member))
 	})
-	var frames []*frame
+	var groups [][]*frame
 	size := 0
-	for _, in := range s.withoutDuplicates() {
-		frames, size = append(frames, in.frames...), size+in.pixels.count*in.pixels.frameBytes()
+	for _, scan := range s.scans() {
+		var frames []*frame
+		for _, in := range scan {
+			frames, size = append(frames, in.frames...), size+in.pixels.count*in.pixels.frameBytes()
+		}
+		found, err := groupByPlane(frames)
+		if err != nil {
+			return err
+		}
+		groups = append(groups, found...)
 	}
 	if size > input.MaxSeriesBytes {
 		return input.Refuse("a series of %d GiB is past the limit of %d GiB", size>>30, input.MaxSeriesBytes>>30)
-	}
-	groups, err := groupByPlane(frames)
-	if err != nil {
-		return err
 	}
 	var stacks []stack
 	for _, group := range groups {
@@ -59,6 +62,7 @@ func (s *Series) Assemble(emit func(*volume.Volume) error) error {
 			f.pixels.hold()
 		}
 	}
+	var err error
 	for i, st := range stacks {
 		if st.label == "" && len(stacks) > 1 {
 			st.label = fmt.Sprintf("%d of %d", i+1, len(stacks))
@@ -80,77 +84,4 @@ func (s *Series) blame(err error, frames ...*frame) {
 			s.Problems = append(s.Problems, input.Blame(f.file, err))
 		}
 	}
-}
-
-// withoutDuplicates counts each image once. An image is known by its UID or, since anonymisers
-// blank and renew those, by its number, place, time and pixels.
-func (s *Series) withoutDuplicates() (unique []*Instance) {
-	type place struct {
-		uid          string
-		origin, down volume.Vec
-	}
-	type acquisition struct {
-		place
-		number int
-		when   moment
-		traits [len(traitLabels)]string
-	}
-	byUID, byAcquisition, uids := map[place]*Instance{}, map[acquisition]*Instance{}, map[string]bool{}
-	clashes, reused := 0, 0
-	for _, in := range s.Instances {
-		f := in.frames[0]
-		at := place{in.uid, f.origin, f.down}
-		taken := acquisition{place{"", f.origin, f.down}, in.number, f.when, f.traits}
-		if earlier := byUID[at]; earlier != nil && in.uid != "" {
-			same, earlierErr := sameImage(earlier, in)
-			if earlierErr != nil { // this copy may be the sound one
-				s.blame(earlierErr, earlier.frames[0])
-				unique[slices.Index(unique, earlier)], byUID[at] = in, in
-			} else if !same {
-				clashes++
-				s.blame(input.Refuse("another file of the series has the same instance UID and position, but a different image"), f)
-			}
-			continue
-		}
-		if earlier := byAcquisition[taken]; earlier != nil && (f.placed || in.uid == "") {
-			if same, _ := sameImage(earlier, in); same { // an error shows again when the file is loaded
-				continue
-			}
-		}
-		if in.uid != "" && uids[in.uid] {
-			reused++
-		}
-		unique, byUID[at], byAcquisition[taken], uids[in.uid] = append(unique, in), in, in, true
-	}
-	if clashes > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("clash: %d files have the instance UID of another but a different image, and were left out", clashes))
-	}
-	if reused > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("clash: %d files have the instance UID of another at a different position, and were kept", reused))
-	}
-	return unique
-}
-
-// sameImage compares decoded pixels, as a copy may have another transfer syntax. The error is a's.
-func sameImage(a, b *Instance) (bool, error) {
-	p, q := a.pixels, b.pixels
-	if p.count != q.count || p.shape != q.shape || p.frameBytes() != q.frameBytes() || a.frames[0].rescale != b.frames[0].rescale {
-		return false, nil
-	}
-	p.hold()
-	defer p.release()
-	q.hold()
-	defer q.release()
-	both, giveBack := borrow(2 * p.frameBytes())
-	defer giveBack()
-	first, second := both[:p.frameBytes()], both[p.frameBytes():]
-	for i := range p.count {
-		if err := p.read(first, i, 1); err != nil {
-			return false, err
-		}
-		if q.read(second, i, 1) != nil || !bytes.Equal(first, second) {
-			return false, nil
-		}
-	}
-	return true, nil
 }

@@ -41,10 +41,12 @@ func openArray(file libhdf5.Object, name string, hints Hints) (*array, error) {
 		err = input.Skip("complex numbers, such as k-space, are not an image")
 	case len(a.Dims) < 3 || a.each.Type == "" || slices.Contains(a.Dims, 0):
 		err = errNoVolume
-	case a.MissingFilter != 0:
+	case a.MissingFilter != 0 && a.ownCodec() == 0:
 		err = input.Refuse("the data set needs HDF5 filter %d, whose plugin is not installed", a.MissingFilter)
 	case libhdf5.Product(a.Chunk)*a.Size > maxChunkBytes:
 		err = input.Refuse("the data set's chunks are past the limit of %d GiB", maxChunkBytes>>30)
+	case a.Chunk != nil && libhdf5.Product(a.Dims)/libhdf5.Product(a.Chunk) > maxChunks:
+		err = input.Refuse("the data set is past the limit of %d chunks", maxChunks)
 	case name == mincImage:
 		err = a.readMINC(file)
 	default:

@@ -2,7 +2,7 @@
 package hdf5
 
 import (
-	"cmp"
+	"errors"
 	"io"
 	"path"
 	"slices"
@@ -61,26 +61,22 @@ func List(h *input.Handle, hints Hints) (listed []Listed, err error) {
 			object.Close()
 		}
 	}
-	var skipped error
 	for _, name := range names {
 		h.Step()
 		a, err := openArray(file, name, hints)
 		if err == nil {
 			a.Close()
-		} else if input.Blame(input.File{}, err).Status == input.Skipped {
-			if len(names) == 1 || skipped == nil && err != errNoVolume { //nolint:errorlint // never wrapped
-				skipped = err
-			}
-			continue
 		}
-		listed = append(listed, Listed{name, err})
+		if !errors.Is(err, errNoVolume) {
+			listed = append(listed, Listed{name, err})
+		}
 	}
 	for _, link := range links {
 		listed = append(listed, Listed{link, input.Refuse("an external link to another file, which is never followed")})
 	}
 	switch {
 	case len(listed) == 0:
-		return nil, cmp.Or(skipped, errNoVolume)
+		return nil, errNoVolume
 	case len(listed) > input.MaxVolumes:
 		return nil, input.Refuse("the file is past the limit of %d data sets", input.MaxVolumes)
 	}

@@ -1,15 +1,11 @@
 package hdf5
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/klauspost/compress/zlib"
+	"sync/atomic"
 
 	"voxroom/ingest/hdf5/libhdf5"
 	"voxroom/ingest/input"
@@ -18,16 +14,16 @@ import (
 
 const (
 	maxChunkBytes = 4 << 30 // the format's own limit
-	// The library reads boxes of about this size. Chunks of minOwnChunk or more are worth inflating
-	// here, on all cores.
-	boxBytes    = 4 << 20
-	minOwnChunk = 4 << 10
+	maxChunks     = 1 << 24
+	// The library reads boxes of about this size.
+	boxBytes  = 4 << 20
+	boxChunks = 1024 // it keeps kilobytes for each chunk of a box
 )
 
 // readVolumes emits the volumes in stored order. Those that share chunks are read together, so
 // that no chunk is unpacked twice.
 func (a *array) readVolumes(h *input.Handle, emit func(*volume.Volume) error) error {
-	box, own := a.box()
+	box := a.box()
 	var others []int // the axes that are not space
 	// batch is the extent read at once; strides place its samples as one volume after another.
 	batch, strides := slices.Clone(a.Dims), make([]int, len(a.Dims))
@@ -58,7 +54,7 @@ func (a *array) readVolumes(h *input.Handle, emit func(*volume.Volume) error) er
 	for b := range batches.count() {
 		first, extent := batches.tile(b)
 		data := h.Allocate(count * a.each.Bytes())
-		if err := a.readBatch(data, strides, tiling{first, extent, box}, own, h.Step); err != nil {
+		if err := a.readBatch(data, strides, tiling{first, extent, box}, h.Step); err != nil {
 			return err
 		}
 		if a.Size == 8 && a.Kind != libhdf5.Float {
@@ -81,19 +77,22 @@ func (a *array) readVolumes(h *input.Handle, emit func(*volume.Volume) error) er
 	return nil
 }
 
-// box returns the shape of one read, and whether that is a chunk to be inflated here.
-func (a *array) box() (box []int, own bool) {
-	deflated := slices.Equal(a.Filters, []int{libhdf5.Deflate}) || slices.Equal(a.Filters, []int{libhdf5.Shuffle, libhdf5.Deflate})
-	if deflated && a.Plain && a.Chunk != nil && libhdf5.Product(a.Chunk)*a.Size >= minOwnChunk {
-		return a.Chunk, true
+// box returns the shape of one read.
+func (a *array) box() []int {
+	if a.ownCodec() != 0 {
+		return a.Chunk
 	}
-	box = slices.Repeat([]int{1}, len(a.Dims))
+	box := slices.Repeat([]int{1}, len(a.Dims))
 	copy(box, a.Chunk)
+	chunk := a.Chunk
+	if chunk == nil {
+		chunk = a.Dims
+	}
 	for axis := len(box) - 1; axis >= strings.IndexAny(a.axes, "xyz"); axis-- {
-		room := max(1, boxBytes/a.Size/libhdf5.Product(box))
+		room := max(1, min(boxBytes/a.Size, boxChunks*libhdf5.Product(chunk))/libhdf5.Product(box))
 		box[axis] = min(box[axis]*room, a.Dims[axis])
 	}
-	return box, false
+	return box
 }
 
 // tiling cuts the box at first, of the given extent, into tiles of one shape, in stored order.
@@ -120,24 +119,19 @@ func (t tiling) tile(i int) (first, extent []int) {
 	return first, extent
 }
 
-// workspace is one core's buffers.
-type workspace struct {
-	packed, shuffled, samples []byte
-	inflater                  io.ReadCloser
-}
-
-func (a *array) readBatch(data []byte, strides []int, boxes tiling, own bool, step func()) (failure error) {
+func (a *array) readBatch(data []byte, strides []int, boxes tiling, step func()) error {
 	workspaces := sync.Pool{New: func() any { return new(workspace) }}
-	var failed sync.Mutex
+	var failure atomic.Pointer[error]
 	input.Each(boxes.count(), func(i int) {
+		if failure.Load() != nil {
+			return
+		}
 		w := workspaces.Get().(*workspace)
 		defer workspaces.Put(w)
 		first, extent := boxes.tile(i)
-		shape, err := a.readBox(w, first, extent, own)
+		shape, err := a.readBox(w, first, extent)
 		if step(); err != nil {
-			failed.Lock()
-			defer failed.Unlock()
-			failure = cmp.Or(failure, err)
+			failure.Store(&err)
 			return
 		}
 		at := 0
@@ -146,54 +140,7 @@ func (a *array) readBatch(data []byte, strides []int, boxes tiling, own bool, st
 		}
 		scatter(data[at*a.Size:], w.samples, extent, shape, strides, a.Size)
 	})
-	return failure
-}
-
-func resized(buffer []byte, size int) []byte { return slices.Grow(buffer[:0], size)[:size] }
-
-// readBox fills w.samples, and returns the shape that they have there.
-func (a *array) readBox(w *workspace, first, extent []int, own bool) (shape []int, err error) {
-	if size := libhdf5.Product(a.Chunk) * a.Size; own {
-		if w.packed = a.ReadChunk(w.packed, first, 2*size); len(w.packed) > 0 {
-			w.samples = resized(w.samples, size)
-			if len(a.Filters) == 1 || a.Size == 1 {
-				return a.Chunk, w.inflate(w.samples)
-			}
-			w.shuffled = resized(w.shuffled, size)
-			err = w.inflate(w.shuffled)
-			unshuffle(w.samples, w.shuffled, a.Size)
-			return a.Chunk, err
-		}
-	}
-	w.samples = resized(w.samples, libhdf5.Product(extent)*a.Size)
-	return extent, a.ReadBox(w.samples, first, extent)
-}
-
-func (w *workspace) inflate(dst []byte) (err error) {
-	if w.inflater == nil {
-		w.inflater, err = zlib.NewReader(bytes.NewReader(w.packed))
-	} else {
-		err = w.inflater.(zlib.Resetter).Reset(bytes.NewReader(w.packed), nil)
-	}
-	if err == nil {
-		_, err = io.ReadFull(w.inflater, dst)
-	}
-	if err == nil {
-		if _, err = io.ReadFull(w.inflater, make([]byte, 1)); errors.Is(err, io.EOF) {
-			return nil
-		}
-	}
-	return errors.New("the HDF5 file is corrupt: a chunk cannot be unpacked")
-}
-
-// unshuffle undoes the filter that puts the first bytes of all samples first, and so on.
-func unshuffle(dst, src []byte, size int) {
-	count := len(dst) / size
-	for b := range size {
-		for i, value := range src[b*count:][:count] {
-			dst[i*size+b] = value
-		}
-	}
+	return *cmp.Or(failure.Load(), new(error))
 }
 
 // scatter copies the corner of the given extent from src, an array of the given shape, to dst,

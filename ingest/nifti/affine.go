@@ -42,6 +42,7 @@ func (f *header2) grid(dims [3]int) (volume.Grid, []string) {
 		}
 		warnings = append(warnings, "the file's qform is unusable and was ignored")
 	}
+	warnings = append(warnings, "the file gives no orientation: left and right are unknown")
 	if bytes.HasPrefix(f.Descrip[:], []byte(unscaledNote)) {
 		return volume.IndexGrid(dims), warnings
 	}

@@ -235,8 +235,3 @@ func (h *Header) readScale() {
 	}
 	h.each.SetRescale(volume.Rescale{Slope: f.Slope, Intercept: f.Inter})
 }
-
-// End returns the offset of the end of the samples, in the unpacked file that holds them.
-func (h *Header) End() int64 {
-	return h.fields.Offset + int64(h.each.Voxels()*h.voxelBytes*h.count)
-}

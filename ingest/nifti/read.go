@@ -62,6 +62,14 @@ func ReadAll(path string) (volumes []*volume.Volume, err error) {
 	return volumes, nil
 }
 
+// Fits reports whether a file of the given size, which [Unpack] made r of, can hold all the samples.
+func (h *Header) Fits(r io.Reader, size int64) bool {
+	if _, packed := r.(*gzip.Reader); packed {
+		size *= 1032 // deflate's own limit
+	}
+	return h.fields.Offset+int64(h.each.Voxels()*h.voxelBytes*h.count) <= size
+}
+
 // ReadVolumes emits each volume in turn. The stream is the rest of the header's own or, for a
 // pair, the whole .img file. After an error, no volume already emitted can be trusted.
 func (h *Header) ReadVolumes(r io.Reader, allocate func(size int) []byte, emit func(*volume.Volume) error) error {

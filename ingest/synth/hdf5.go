@@ -41,6 +41,8 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/klauspost/compress/zstd"
+
 	"voxroom/internal/volume"
 )
 
@@ -54,6 +56,8 @@ type Dataset struct {
 
 	Chunk         []int
 	Shuffle, Gzip bool
+	// Zstandard stores Data as one chunk, packed here since the library has no such filter.
+	Zstandard bool
 
 	// At most one of these names another file, which holds the data.
 	LinkTo, StoredIn, VirtualOf string
@@ -103,8 +107,18 @@ func (d Dataset) write(file C.hid_t) bool {
 	if d.Gzip {
 		C.H5Pset_deflate(layout, 4)
 	}
+	var packed []byte
+	if d.Zstandard {
+		const filter = 32015
+		C.H5Pset_chunk(layout, C.int(len(d.Dims)), sizes(d.Dims))
+		C.H5Pset_filter(layout, filter, C.H5Z_FLAG_OPTIONAL, 0, nil)
+		packed, d.Data = zstd.EncodeTo(nil, d.Data), nil
+	}
 	dataset := C.new_dataset(file, name, C.type_named(cString(string(d.Type))), space, layout, unsafe.Pointer(unsafe.SliceData(d.Data)))
 	ok := dataset >= 0
+	if ok && d.Zstandard {
+		ok = C.H5Dwrite_chunk(dataset, 0, 0, sizes(make([]int, len(d.Dims))), C.size_t(len(packed)), unsafe.Pointer(&packed[0])) >= 0
+	}
 	for key, value := range d.Attributes {
 		switch value := value.(type) {
 		case string:

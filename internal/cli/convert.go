@@ -121,6 +121,9 @@ func exportWarnings(h *volume.Header) (warnings []string) {
 		}
 		warnings = append(warnings, warning)
 	}
+	if !h.Geometry.Scaled {
+		warnings = append(warnings, "the voxel size is unknown: the file's 1 × 1 × 1 is a stand-in")
+	}
 	if h.Inverted {
 		warnings = append(warnings, "MONOCHROME1: low values are meant to be shown white")
 	}

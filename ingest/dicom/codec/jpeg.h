@@ -27,16 +27,18 @@ static void warn(j_common_ptr jpeg, int level) {
 
 static void nothing(j_decompress_ptr jpeg) {}
 
+// Some writers leave out the closing marker. If more is missing, meeting this one early is an error.
 static boolean run_out(j_decompress_ptr jpeg) {
-	ERREXIT(jpeg, JERR_INPUT_EOF);
-	return FALSE;
+	jpeg->src->next_input_byte = (const JOCTET *)"\xff\xd9";
+	jpeg->src->bytes_in_buffer = 2;
+	return TRUE;
 }
 
 static void skip(j_decompress_ptr jpeg, long count) {
 	if (count <= 0)
 		return;
 	if ((size_t)count > jpeg->src->bytes_in_buffer)
-		run_out(jpeg);
+		ERREXIT(jpeg, JERR_INPUT_EOF);
 	jpeg->src->next_input_byte += count;
 	jpeg->src->bytes_in_buffer -= count;
 }

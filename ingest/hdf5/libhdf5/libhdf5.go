@@ -132,8 +132,9 @@ const (
 
 // The filters that callers may undo themselves.
 const (
-	Deflate = 1
-	Shuffle = 2
+	Deflate   = 1
+	Shuffle   = 2
+	Zstandard = 32015
 )
 
 // Dataset is an open data set.

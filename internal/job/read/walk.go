@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,7 +54,12 @@ func (r Reader) Walk(ctx context.Context, paths []string, visit func(Series) err
 		if err != nil {
 			return problems, err
 		}
-		problems = append(problems, assembled.Problems...)
+		for _, p := range assembled.Problems {
+			if dataset := group[0].Dataset; dataset != "" {
+				p.Reason = fmt.Sprintf("data set %q: %s", dataset, p.Reason)
+			}
+			problems = append(problems, p)
+		}
 		if len(assembled.Volumes) > 0 {
 			if err := errors.Join(visit(Series{source(group), group, assembled}), empty(dir)); err != nil {
 				return problems, err
