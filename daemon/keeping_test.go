@@ -1,0 +1,102 @@
+package daemon_test
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"voxroom/internal/api"
+)
+
+func TestEvictedAndErasedReturnOnlyIfSentAnew(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	old, pinned, erased := scan{seed: 1, slices: 4}, scan{seed: 2, slices: 4}, scan{seed: 3, slices: 4}
+	s.send("old", old)
+	s.send("pinned", pinned)
+	s.send("erased", erased)
+	rows := s.start().await("old:ready:1", "pinned:ready:1", "erased:ready:1")
+	s.run("pin", rows["pinned"].ID)
+	if output := s.run("erase", rows["erased"].ID); !strings.Contains(output, "Phantom^3") || strings.Contains(output, "Phantom^1") {
+		t.Errorf("erase without --yes prints\n%s", output)
+	}
+	s.run("erase", "--yes", rows["erased"].ID)
+	s.configure("[keep]\nmax_gb = 1e-9\nrecent_days = 0")
+	s.signal(syscall.SIGHUP)
+	s.await("old:evicted:1", "pinned:ready:1")
+	s.awaitProblem("over-limit", true)
+
+	s.stop()
+	s.configure("")
+	s.write("marker.nii", s.nifti(scan{seed: 4, slices: 4}))
+	s.start().await("old:evicted:1", "pinned:ready:1", "marker.nii:ready:1")
+	s.send("old", old)
+	s.send("erased", erased)
+	rows = s.await("old:ready:2", "pinned:ready:1", "erased:ready:1", "marker.nii:ready:1")
+	s.wantScan(rows["old"], old)
+	s.wantScan(rows["erased"], erased)
+}
+
+// restore puts a backup in place of the store, as docs/daemon.md says to.
+func (s *site) restore(archive string) {
+	must(s.t, os.RemoveAll(s.state))
+	must(s.t, os.Mkdir(s.state, 0o700))
+	if output, err := exec.Command("tar", "--no-same-owner", "-xf", archive, "-C", s.state).CombinedOutput(); err != nil {
+		s.t.Fatalf("%v: %s", err, output)
+	}
+}
+
+func TestBackupRestores(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	before, after := scan{seed: 1, slices: 4}, scan{seed: 2, slices: 4}
+	s.send("before", before)
+	row := s.start().await("before:ready:1")["before"]
+	s.send("after", after)
+	s.run("backup", s.dir+"/backup.tar")
+	if info, err := os.Stat(s.dir + "/backup.tar"); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the backup: %v, %v", info, err)
+	}
+	s.await("before:ready:1", "after:ready:1")
+	s.stop()
+
+	must(t, os.RemoveAll(s.drop+"/before"))
+	s.restore(s.dir + "/backup.tar")
+	rows := s.start().await("before:ready:1", "after:ready:1")
+	s.wantScan(rows["before"], before)
+	s.wantScan(rows["after"], after)
+	if _, err := s.client.Analysis(t.Context(), row.Analysis); err != nil {
+		t.Errorf("the analysis: %v", err)
+	}
+}
+
+// The archive is a backup by the first release, with the files of its CT. It is never made anew.
+func TestStoreOfFormat1Opens(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	s.settle("3s")
+	s.restore("../testdata/store-format-1.tar.gz")
+	rows := s.start().await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
+	ct := scan{seed: 1, slices: 8}
+	s.wantScan(rows["ct"], ct)
+	s.wantScan(rows["lab.nii"], scan{seed: 2, slices: 4})
+	s.wantScan(rows["scout/0.dcm"], scan{seed: 3, slices: 1})
+	analysis, err := s.client.Analysis(t.Context(), rows["ct"].Analysis)
+	must(t, err)
+	must(t, s.client.ReadCodes(t.Context(), rows["ct"].Analysis, make([]byte, analysis.Grid.Voxels())))
+	trail, err := s.client.Audit(t.Context(), time.Time{}, rows["lab.nii"].ID)
+	if err != nil || len(trail) < 2 || trail[1].Action != "pin" || !rows["lab.nii"].Pinned || rows["ct"].Identity.PatientName != "Phantom^1" {
+		t.Errorf("rows %+v, trail %+v, %v", rows, trail, err)
+	}
+
+	// Keys and digests are still worked out as they were.
+	must(t, os.Rename(s.state+"/ct", s.drop+"/ct"))
+	s.eventually("the files to be read", func() bool {
+		row, _ := s.client.Series(t.Context(), rows["ct"].ID)
+		return row.State == api.Receiving
+	})
+	s.await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
+}
