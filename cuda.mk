@@ -5,11 +5,11 @@ CUDA := $(shell scripts/find-cuda)
 KERNELS = internal/nn/cuda/kernels
 EMULATOR = internal/nn/cuda/emulator
 FATBIN = internal/nn/cuda/driver/kernels.fatbin
-CUDA_PACKAGES = ./internal/nn/cuda/... ./cmd/voxroom-cuda
+CUDA_PACKAGES = ./internal/nn/cuda/... ./cmd/voxroom-cuda ./bench/gpu
 
 # Machine code for each generation, and PTX that the driver compiles for later ones.
 CUDA_TARGETS = $(foreach sm,75 80 86 89 90,-gencode arch=compute_$(sm),code=sm_$(sm)) -gencode arch=compute_90,code=compute_90
-NVCC_FLAGS = -std=c++17 --threads 0 -Werror all-warnings
+NVCC_FLAGS = -std=c++17 --threads 0
 
 # Where NVIDIA's, conda-forge's and Debian's toolkits keep the driver's header and link-time stub.
 CUDA_ROOTS = $(wildcard $(CUDA)/targets/$(shell uname -m)-linux) $(CUDA)
@@ -38,6 +38,8 @@ cuda-report: need-cuda ## Print each kernel's registers and spills on each gener
 	$(CUDA)/bin/nvcc $(NVCC_FLAGS) $(CUDA_TARGETS) -fatbin -o build/report.fatbin --resource-usage $(KERNELS)/kernels.cu
 
 lint-cuda: $(FATBIN)
+	mkdir -p build
+	$(CUDA)/bin/nvcc $(NVCC_FLAGS) -Werror all-warnings -arch compute_90 -ptx -o build/kernels.ptx $(KERNELS)/kernels.cu
 	$(WITH_CUDA) go vet -tags cuda $(CUDA_PACKAGES)
 	$(WITH_CUDA) $(GOLANGCI_LINT) run --build-tags cuda $(CUDA_PACKAGES)
 
@@ -50,3 +52,27 @@ build/libcuda/emulated.so: $(wildcard $(KERNELS)/* $(EMULATOR)/*.* $(EMULATOR)/l
 test-cuda: $(FATBIN) build/libcuda/emulated.so ## Run the tests through gorgonia.org/cu, on an emulated driver
 	$(WITH_CUDA) go test -tags cuda -count 1 \
 		-exec "env LD_LIBRARY_PATH=$(CURDIR)/build/libcuda LD_PRELOAD=$(CURDIR)/build/libcuda/emulated.so" $(CUDA_PACKAGES)
+
+GPU_CHECK = build/gpu-check
+GPU_CHECK_FLAGS = -tags cuda -ldflags '-s -w'
+
+# The benchmark's networks are written by Python, with the one package that it needs.
+build/onnx-venv/ready: bench/requirements.txt
+	@scripts/install-packages python
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< onnx
+	touch $@
+
+gpu-check: $(FATBIN) build/onnx-venv/ready ## Write a folder whose `run` tests and times a card, with no Go and no network
+	rm -rf $(GPU_CHECK)
+	mkdir -p $(GPU_CHECK)/networks
+	$(WITH_CUDA) go build $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/ ./cmd/voxroom-cuda
+	$(WITH_CUDA) go build $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/timings ./bench/gpu
+	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/kernels.test ./internal/nn/cuda
+	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/worker.test ./cmd/voxroom-cuda
+	cp scripts/gpu-check-run $(GPU_CHECK)/run
+	cp bench/gpu/peer.py $(GPU_CHECK)/
+	cp config/builtin/general.onnx $(GPU_CHECK)/networks/
+	PYTHONPATH=bench/features build/onnx-venv/bin/python -c \
+		'import onnx, networks; [onnx.save(make().model, f"$(GPU_CHECK)/networks/{name}.onnx") for name, make in networks.NETWORKS.items()]'
+	@du -sh $(GPU_CHECK)

@@ -5,9 +5,9 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -53,22 +53,28 @@ func job(t *testing.T, brightness float32, model string) analyse.Request {
 	return analyse.Request{Volume: base, Out: t.TempDir(), Model: model, Features: true}
 }
 
-// outcome returns a job's features, and their mean squared distance from the centroids of their codes.
-func outcome(t *testing.T, request analyse.Request) (features []float32, quantisation float64) {
-	read := func(name string) []byte {
-		data, err := os.ReadFile(filepath.Join(request.Out, name))
-		must(t, err)
-		return data
-	}
+func output(t *testing.T, request analyse.Request, name string) []byte {
+	data, err := os.ReadFile(filepath.Join(request.Out, name))
+	must(t, err)
+	return data
+}
+
+// quantisation returns the squared distance of some features from the centroids that a job gave to
+// their voxels, and from the nearest in its codebook.
+func quantisation(t *testing.T, request analyse.Request, features []float32) (given, nearest float64) {
 	var a analysis.Analysis
-	must(t, json.Unmarshal(read(analyse.AnalysisFile), &a))
-	features, codes := volume.Samples[float32](read(analyse.FeaturesFile)), read(analyse.CodesFile)
-	for voxel, code := range codes {
-		for i, c := range a.Codebook[code] {
-			quantisation += math.Pow(float64(features[voxel*len(a.Codebook[0])+i]-c), 2)
+	must(t, json.Unmarshal(output(t, request, analyse.AnalysisFile), &a))
+	for voxel, code := range output(t, request, analyse.CodesFile) {
+		distances := make([]float64, len(a.Codebook))
+		for c, centroid := range a.Codebook {
+			for i, v := range centroid {
+				d := float64(features[voxel*len(centroid)+i] - v)
+				distances[c] += d * d
+			}
 		}
+		given, nearest = given+distances[code], nearest+slices.Min(distances)
 	}
-	return features, quantisation / float64(len(codes))
+	return given, nearest
 }
 
 func TestWorkerRefusesOverflowThenMatchesTheCPU(t *testing.T) {
@@ -93,12 +99,14 @@ func TestWorkerRefusesOverflowThenMatchesTheCPU(t *testing.T) {
 	must(t, err)
 	_, err = analyse.Run(t.Context(), cpu.New(1), onCPU, nil)
 	must(t, err)
-	got, ours := outcome(t, onGPU)
-	want, reference := outcome(t, onCPU)
-	// Rounding changes the seeds that k-means draws, so the codebooks are equally good but not the same.
-	difference, ratio := nntest.Error(got, want), ours/reference
-	t.Logf("on %s, features are off by %.1e and the quantisation error is %.3f of the CPU's", result.Backend, difference, ratio)
-	if result.Backend != "cuda" || difference > 1e-2 || !(ratio < 1.05) {
+	got, want := volume.Samples[float32](output(t, onGPU, analyse.FeaturesFile)), volume.Samples[float32](output(t, onCPU, analyse.FeaturesFile))
+	ours, best := quantisation(t, onGPU, want)
+	reference, _ := quantisation(t, onCPU, want)
+	difference := nntest.Error(got, want)
+	t.Logf("on %s, features are off by %.1e; the quantisation error is %.4f of an exact search's and %.4f of the CPU's",
+		result.Backend, difference, ours/best, ours/reference)
+	// Rounding changes the seeds that k-means draws, so the two codebooks differ by chance.
+	if result.Backend != "cuda" || difference > 1e-2 || !(ours < 1.01*best && ours < 1.05*reference) {
 		t.Fail()
 	}
 }

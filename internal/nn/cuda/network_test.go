@@ -12,10 +12,13 @@ import (
 func TestNetworksAgreeWithTheCPU(t *testing.T) {
 	for _, c := range nntest.Cases() {
 		t.Run(c.Name, func(t *testing.T) {
-			c.Dims[nn.Z], c.Dims[nn.X] = 2, 37 // wide enough to be cut
-			want, err := nntest.Run(cpu.Plain(), c.Network, c.Dims, c.Input(), nn.TileBudget)
-			must(t, err)
 			backend := newBackend(t)
+			c.Dims[nn.Z], c.Dims[nn.X] = 2, 37 // wide enough to be cut
+			if backend.device.Multiprocessors() > 1 {
+				c.Dims = [3]int{6, 291, 333} // a real card is given enough to keep it all busy
+			}
+			want, err := nntest.Run(cpu.New(0), c.Network, c.Dims, c.Input(), nn.TileBudget)
+			must(t, err)
 			whole, err := nntest.Run(backend, c.Network, c.Dims, c.Input(), nn.TileBudget)
 			must(t, err)
 			tiled, err := nntest.Run(backend, c.Network, c.Dims, c.Input(), 1)

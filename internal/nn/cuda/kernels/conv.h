@@ -39,7 +39,7 @@ DEVICE void convolve(const ConvArgs& args) {
 // conv_CxR gives each warp up to C channels of R rows.
 KERNEL(conv_64x8, ConvArgs, 2) { convolve<4, 8>(args); }
 KERNEL(conv_64x4, ConvArgs, 3) { convolve<4, 4>(args); }
-KERNEL(conv_64x2, ConvArgs, 3) { convolve<4, 2>(args); }
+KERNEL(conv_64x2, ConvArgs, 2) { convolve<4, 2>(args); }
 KERNEL(conv_32x8, ConvArgs, 3) { convolve<2, 8>(args); }
 KERNEL(conv_32x4, ConvArgs, 3) { convolve<2, 4>(args); }
 KERNEL(conv_32x2, ConvArgs, 4) { convolve<2, 2>(args); }
