@@ -140,6 +140,9 @@ func pause(ctx context.Context, length time.Duration) bool {
 func (s *Session) receive(event api.Event) {
 	s.Offline, s.listed = nil, true
 	s.Worklist.apply(event)
+	if event.Snapshot {
+		s.thumbnails.retry()
+	}
 	if s.Reading != nil {
 		for _, r := range s.Reading.Compared() {
 			r.follow(s.Worklist.rows[r.Series.ID])

@@ -3,6 +3,7 @@ package viewer
 import (
 	"context"
 	"image"
+	"maps"
 
 	"voxroom/internal/api"
 	"voxroom/internal/volume"
@@ -27,6 +28,11 @@ type thumbnails struct {
 }
 
 func (t *thumbnails) idle() bool { return t.loading == 0 }
+
+// retry forgets the failures, which a daemon that was away may have caused.
+func (t *thumbnails) retry() {
+	maps.DeleteFunc(t.pictures, func(_ thumbnailKey, picture *image.RGBA) bool { return picture == nil })
+}
 
 // Thumbnail returns a series' middle slice, or nil and then fetches it. Only rows that are asked
 // for again once a loader is free are fetched, so scrolling past thousands costs nothing.

@@ -156,6 +156,22 @@ func TestPresetsKeepTheirKeysAndTheUsersWindowSurvivesTheAnalysis(t *testing.T) 
 	}
 }
 
+func TestAFileWithNoUnitGetsHUOnlyIfBothItsTypeAndItsValuesSaySo(t *testing.T) {
+	ct := phantom()
+	ct.Unit, ct.Modality = "", ""
+	for _, c := range []struct {
+		v          *volume.Volume
+		kind, want string
+	}{{ct, "ct-body", "HU"}, {ct, "other", ""}, {filled([3]int{4, 4, 4}, 9), "ct-body", ""}} {
+		d, row := newDesk(t, &viewertest.Daemon{}, "a"), series("a", "", api.Ready)
+		row.Type = c.kind
+		d.daemon.Put(row, c.v)
+		if d.settle(); d.Reading.Unit() != c.want {
+			t.Errorf("type %s: unit %q, want %q", c.kind, d.Reading.Unit(), c.want)
+		}
+	}
+}
+
 func TestHiddenIdentityLeavesNoPersonalText(t *testing.T) {
 	const secret = "Zzyzx"
 	row, v := series("a", "", api.Failed), phantom()

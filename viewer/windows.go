@@ -22,9 +22,10 @@ var ctPresets = []volume.Window{
 var unitNames = map[string]string{"BQML": "Bq/mL", "GML": "g/mL", "CNTS": "counts", "GY": "Gy"}
 
 // Unit returns the unit of the scan's values. A file that names none is taken to be in Hounsfield
-// units once it has been recognised as CT.
+// units once it has been recognised as CT and has values as low as gas, which MR never has.
 func (r *Reading) Unit() string {
-	if r.Scan.Unit == "" && r.Scan.Modality == "" && strings.HasPrefix(r.Series.Type, "ct-") {
+	const gas = -500
+	if r.Scan.Unit == "" && r.Scan.Modality == "" && strings.HasPrefix(r.Series.Type, "ct-") && r.grey != nil && r.grey.Low < gas {
 		return "HU"
 	}
 	return cmp.Or(unitNames[r.Scan.Unit], r.Scan.Unit)

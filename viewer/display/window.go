@@ -10,6 +10,7 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	imguiglfw "github.com/AllenDang/cimgui-go/impl/glfw"
 	"github.com/go-gl/gl/v3.3-core/gl"
@@ -61,7 +62,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	defer glfw.Terminate()
+	// GLFW is left to end with the process: terminating it would race with a last wake.
 
 	var frames atomic.Int32 // still to be drawn
 	wake := func() {
@@ -144,14 +145,27 @@ func openWindow(o *Options) (window *glfw.Window, err error) {
 	return window, gl.Init()
 }
 
+// keyNames names the keys that type nothing.
+var keyNames = map[glfw.Key]string{
+	glfw.KeyUp: "up", glfw.KeyDown: "down", glfw.KeyLeft: "left", glfw.KeyRight: "right",
+	glfw.KeyHome: "home", glfw.KeyEnd: "end", glfw.KeyPageUp: "page up", glfw.KeyPageDown: "page down",
+}
+
 // listen calls changed on every event that can change the picture. ImGui chains its own callbacks
 // to these.
 func listen(window *glfw.Window, ui *panels.UI, changed func()) {
 	window.SetCharCallback(func(_ *glfw.Window, char rune) {
-		ui.Typed(char)
+		ui.Pressed(string(unicode.ToLower(char)))
 		changed()
 	})
-	window.SetKeyCallback(func(*glfw.Window, glfw.Key, int, glfw.Action, glfw.ModifierKey) { changed() })
+	window.SetKeyCallback(func(_ *glfw.Window, key glfw.Key, scancode int, action glfw.Action, mods glfw.ModifierKey) {
+		if action != glfw.Release && mods&glfw.ModControl != 0 {
+			ui.Pressed("ctrl+" + glfw.GetKeyName(key, scancode))
+		} else if action != glfw.Release {
+			ui.Pressed(keyNames[key])
+		}
+		changed()
+	})
 	window.SetMouseButtonCallback(func(*glfw.Window, glfw.MouseButton, glfw.Action, glfw.ModifierKey) { changed() })
 	window.SetCursorPosCallback(func(*glfw.Window, float64, float64) { changed() })
 	window.SetCursorEnterCallback(func(*glfw.Window, bool) { changed() })

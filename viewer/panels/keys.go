@@ -1,79 +1,52 @@
 package panels
 
 import (
-	"unicode"
+	"strconv"
 
 	"github.com/AllenDang/cimgui-go/imgui"
 
 	"voxroom/viewer"
 )
 
-// shortcut is a key, by the character that it types or, if it types none, by its place.
-type shortcut struct {
-	typed rune
-	chord imgui.KeyChord
-	act   func()
-}
-
-// Typed takes a character from the keyboard. Characters, unlike key codes, follow its layout.
-func (u *UI) Typed(char rune) { u.typed = append(u.typed, char) }
+// Pressed takes a key, named by the small letter or sign that it types, or as in "down" and "ctrl+z".
+// Keys do not pass through ImGui, which knows their places but not the keyboard's layout.
+func (u *UI) Pressed(key string) { u.keys = append(u.keys, key) }
 
 func (u *UI) handleKeys() {
-	typed := u.typed
-	u.typed = nil
+	keys := u.keys
+	u.keys = nil
 	if imgui.CurrentIO().WantTextInput() {
 		return
 	}
-	run := func(shortcuts []shortcut) (used bool) {
-		for _, s := range shortcuts {
-			for range s.presses(typed) {
-				s.act()
-				used = true
+	for _, key := range keys {
+		if act := u.sessionKeys()[key]; act != nil {
+			act()
+		} else if r := u.shown(); r != nil {
+			if act := readingKeys(r)[key]; act != nil {
+				r.Touch()
+				r.Focused().Touch()
+				act()
 			}
 		}
-		return used
-	}
-	run(u.sessionShortcuts())
-	if r := u.shown(); r != nil && run(u.readingShortcuts(r.Focused())) {
-		r.Touch()
-		r.Focused().Touch()
 	}
 }
 
-func (s shortcut) presses(typed []rune) (count int) {
-	if s.typed == 0 {
-		key := imgui.Key(s.chord &^ imgui.KeyChord(imgui.ModMask))
-		if imgui.CurrentIO().KeyMods() == s.chord&imgui.KeyChord(imgui.ModMask) && imgui.IsKeyPressedBool(key) {
-			return 1
-		}
-	}
-	for _, char := range typed {
-		if unicode.ToLower(char) == s.typed {
-			count++
-		}
-	}
-	return count
-}
-
-func pressed(key imgui.Key, act func()) shortcut {
-	return shortcut{chord: imgui.KeyChord(key), act: act}
-}
-
-func (u *UI) sessionShortcuts() []shortcut {
+func (u *UI) sessionKeys() map[string]func() {
 	s := u.session
-	return []shortcut{
-		pressed(imgui.KeyPageDown, func() { s.OpenNeighbour(1) }),
-		pressed(imgui.KeyPageUp, func() { s.OpenNeighbour(-1) }),
-		{typed: 'h', act: u.toggleIdentity},
-		{typed: 'g', act: func() { s.HideStructures = !s.HideStructures }},
-		{typed: 'o', act: func() { s.OutlineOnly = !s.OutlineOnly }},
-		{typed: 'f', act: func() { u.hideSides = !u.hideSides }},
-		{typed: 'x', act: func() { u.hideCrosshair = !u.hideCrosshair }},
-		{typed: '?', act: func() { u.helpWanted = true }},
+	return map[string]func(){
+		"page down": func() { s.OpenNeighbour(1) },
+		"page up":   func() { s.OpenNeighbour(-1) },
+		"h":         u.toggleIdentity,
+		"g":         func() { s.HideStructures = !s.HideStructures },
+		"o":         func() { s.OutlineOnly = !s.OutlineOnly },
+		"f":         func() { u.hideSides = !u.hideSides },
+		"x":         func() { u.hideCrosshair = !u.hideCrosshair },
+		"?":         func() { u.helpWanted = true },
 	}
 }
 
-func (u *UI) readingShortcuts(r *viewer.Reading) []shortcut {
+func readingKeys(opened *viewer.Reading) map[string]func() {
+	r := opened.Focused()
 	scroll := func(steps int) func() {
 		return func() {
 			if r.ActivePane() != viewer.Solid {
@@ -82,29 +55,24 @@ func (u *UI) readingShortcuts(r *viewer.Reading) []shortcut {
 		}
 	}
 	const allTheWay = 1 << 30
-	shortcuts := []shortcut{
-		pressed(imgui.KeyDownArrow, scroll(1)),
-		pressed(imgui.KeyUpArrow, scroll(-1)),
-		pressed(imgui.KeyEnd, scroll(allTheWay)),
-		pressed(imgui.KeyHome, scroll(-allTheWay)),
-		pressed(imgui.KeyRightArrow, func() { r.ShowVolume(r.WantedVolume() + 1) }),
-		pressed(imgui.KeyLeftArrow, func() { r.ShowVolume(r.WantedVolume() - 1) }),
-		{typed: ' ', act: r.ResetView},
-		{typed: 'i', act: func() { r.Invert = !r.Invert }},
-		{typed: '0', act: r.ResetWindow},
+	keys := map[string]func(){
+		"down": scroll(1), "up": scroll(-1), "end": scroll(allTheWay), "home": scroll(-allTheWay),
+		"right": func() { r.ShowVolume(r.WantedVolume() + 1) },
+		"left":  func() { r.ShowVolume(r.WantedVolume() - 1) },
+		" ":     r.ResetView,
+		"i":     func() { r.Invert = !r.Invert },
+		"0":     r.ResetWindow,
 	}
-	presets := r.Presets()
-	for n, w := range presets[:min(9, len(presets))] {
-		shortcuts = append(shortcuts, shortcut{typed: '1' + rune(n), act: func() { r.SetWindow(w) }})
+	for n, w := range r.Presets() {
+		keys[strconv.Itoa(n+1)] = func() { r.SetWindow(w) }
 	}
-	if s := u.session.Reading.Structures(); s != nil {
-		shortcuts = append(shortcuts, pressed(imgui.ModCtrl|imgui.KeyZ, s.Undo), pressed(imgui.ModCtrl|imgui.KeyY, s.Redo))
-		shortcuts = append(shortcuts, shortcut{typed: 'p', act: u.session.Reading.TogglePiece})
+	if s := opened.Structures(); s != nil {
+		keys["ctrl+z"], keys["ctrl+y"], keys["p"] = s.Undo, s.Redo, opened.TogglePiece
 		if !s.UsesCurves() {
-			shortcuts = append(shortcuts, shortcut{typed: 'w', act: s.Widen}, shortcut{typed: 'n', act: s.Narrow})
+			keys["w"], keys["n"] = s.Widen, s.Narrow
 		}
 	}
-	return shortcuts
+	return keys
 }
 
 var helpTable = [][][2]string{{

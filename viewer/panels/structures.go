@@ -59,6 +59,9 @@ func (u *UI) drawSummary(r *viewer.Reading) {
 	imgui.SetCursorPosY(u.px(6))
 	u.paragraph(pen{textSize + 2, bright}, "Structures")
 	if row := r.Series; row.Type != "" {
+		if s := r.Structures(); s != nil { // the series may have been analysed anew since
+			row.Model = s.Atlas.Model
+		}
 		u.paragraph(pen{smallSize, muted}, viewer.Dotted(fmt.Sprintf("Type %s (%.0f%%)", row.Type, 100*row.Confidence), "Model "+row.Model))
 	}
 	const most = 3 // the worklist's tooltip has them all

@@ -33,7 +33,7 @@ type UI struct {
 	worklist      worklistPanel
 	hideSides     bool
 	hideCrosshair bool
-	typed         []rune
+	keys          []string // pressed since the last frame
 	helpWanted    bool
 	unfinished    bool
 }
@@ -44,6 +44,7 @@ func New(session *viewer.Session, scale float32) (*UI, error) {
 	io := imgui.CurrentIO()
 	io.SetIniFilename("")
 	io.SetConfigInputTextCursorBlink(false) // blinking would need frames while idle
+	io.SetMouseDoubleClickTime(0.4)         // as desktops have it
 	applyTheme(scale)
 	if !opengl3.InitV("#version 330 core") {
 		return nil, errors.New("OpenGL could not be set up for the panels")
@@ -81,7 +82,8 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 	imgui.Render()
 	screen.Bind()
 	opengl3.RenderDrawData(imgui.CurrentDrawData())
-	return u.unfinished
+	// ImGui holds events back so that each frame sees at most one change of a button.
+	return u.unfinished || imgui.CurrentContext().InputEventsQueue().Size > 0
 }
 
 // follow lets go of all that belonged to the series before.

@@ -39,10 +39,9 @@ func (s *Scan) OpeningWindow() volume.Window {
 		return volume.Window{Center: 0.5, Width: 1}
 	}
 	slices.Sort(values)
-	// The lowest value is often a background that fills most of the volume: it counts once.
+	// The lowest value is often a background that fills most of the volume, and is left out of the top.
 	background, _ := slices.BinarySearch(values, math.Nextafter(values[0], math.Inf(1)))
-	values = values[background-1:]
-	low, high := values[len(values)/200], values[len(values)-1-len(values)/200]
+	low, high := values[len(values)/200], values[len(values)-1-(len(values)-background)/200]
 	if high == low {
 		low, high = values[0], values[len(values)-1]
 	}
