@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"voxroom/ingest/dicom"
 	"voxroom/ingest/input"
@@ -12,7 +13,7 @@ import (
 const maxFramesKept = 50_000
 
 func (s *Session) indexDICOM(file input.File, h *input.Handle) Entry {
-	instance, err := dicom.Parse(&s.opener, file, h)
+	instance, err := dicom.Parse(s.opener, file, h)
 	entry := Entry{Problem: Problem{File: file}}
 	if err != nil {
 		entry = Unread(file, err)
@@ -27,12 +28,24 @@ func (s *Session) indexDICOM(file input.File, h *input.Handle) Entry {
 	return entry
 }
 
+var errTooManyImages = input.Refuse("the series is past the limit of %d files or slices", input.MaxSeriesImages)
+
 func (s *Session) assembleDICOM(entries []Entry, report *Report, emit func(*volume.Volume) error) error {
-	if len(entries) > input.MaxSeriesFiles {
-		return input.Refuse("the series is past the limit of %d files", input.MaxSeriesFiles)
+	if len(entries) > input.MaxSeriesImages {
+		return errTooManyImages
 	}
 	instances, errs := make([]*dicom.Instance, len(entries)), make([]error, len(entries))
-	input.Each(len(entries), func(i int) { instances[i], errs[i] = s.reparse(entries[i]) })
+	var frames atomic.Int64
+	input.Each(len(entries), func(i int) {
+		if frames.Load() <= input.MaxSeriesImages {
+			if instances[i], errs[i] = s.reparse(entries[i]); errs[i] == nil {
+				frames.Add(int64(instances[i].Frames()))
+			}
+		}
+	})
+	if frames.Load() > input.MaxSeriesImages {
+		return errTooManyImages
+	}
 	var series dicom.Series
 	for i, err := range errs {
 		if err != nil {
@@ -57,7 +70,7 @@ func (s *Session) reparse(entry Entry) (*dicom.Instance, error) {
 		return nil, err
 	}
 	defer h.Close()
-	instance, err := dicom.Parse(&s.opener, entry.File, h)
+	instance, err := dicom.Parse(s.opener, entry.File, h)
 	if err != nil {
 		return nil, err
 	}

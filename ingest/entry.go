@@ -2,7 +2,7 @@
 // whose; [Session.Assemble] builds the volumes of the entries that share a key.
 //
 // Both run parsers and C codecs on files from outside, so programs call them only through
-// internal/job/read, which gives them a process of their own.
+// internal/job/read, which contains their crashes.
 package ingest
 
 import (

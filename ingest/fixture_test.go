@@ -25,8 +25,9 @@ type outcome struct {
 
 func ingestFolder(t testing.TB, dir string, options ingest.Options) (o outcome) {
 	t.Helper()
-	indexer := ingest.NewSession(options, os.TempDir(), volume.Allocate)
-	defer indexer.Close()
+	opener := &input.Opener{}
+	defer opener.Close()
+	indexer := ingest.NewSession(options, opener)
 	var queue []input.File
 	must(t, filepath.WalkDir(dir, func(path string, d os.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
@@ -47,8 +48,9 @@ func ingestFolder(t testing.TB, dir string, options ingest.Options) (o outcome) 
 
 func (o *outcome) assemble(t testing.TB, entries []ingest.Entry, options ingest.Options) {
 	t.Helper()
-	session := ingest.NewSession(options, os.TempDir(), volume.Allocate)
-	defer session.Close()
+	opener := &input.Opener{Allocate: volume.Allocate}
+	defer opener.Close()
+	session := ingest.NewSession(options, opener)
 	var volumes []*volume.Volume
 	report, err := session.Assemble(entries, func(v *volume.Volume) error {
 		volumes, o.warnings = append(volumes, v), o.warnings+strings.Join(v.Warnings, "\n")+"\n"

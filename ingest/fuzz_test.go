@@ -40,13 +40,14 @@ func FuzzFile(f *testing.F) {
 				panic(cause)
 			}
 		}()
-		session := ingest.NewSession(ingest.Options{}, dir, func(size int) []byte {
+		opener := &input.Opener{Scratch: dir, Allocate: func(size int) []byte {
 			if size > 1<<20 {
 				panic(errLarge)
 			}
 			return make([]byte, size)
-		})
-		defer session.Close()
+		}}
+		defer opener.Close()
+		session := ingest.NewSession(ingest.Options{}, opener)
 		path := filepath.Join(dir, "file")
 		must(t, os.WriteFile(path, content, 0o600))
 		defer os.Remove(path) // ext4 flushes a file that is written over

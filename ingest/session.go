@@ -20,23 +20,16 @@ import (
 // Session reads files, keeping archives and headers between calls. Index is safe for concurrent use.
 type Session struct {
 	options Options
-	opener  input.Opener
+	opener  *input.Opener
 
 	headers    sync.Map // input.File → *dicom.Instance
 	framesKept atomic.Int64
 }
 
-// NewSession returns a session that unpacks large archive members in the private folder scratch.
-// It takes each volume's zeroed memory from allocate, and needs it only until the volume is emitted.
-func NewSession(options Options, scratch string, allocate func(size int) []byte) *Session {
-	return &Session{options: options, opener: input.Opener{Scratch: scratch, Allocate: allocate}}
+// NewSession returns a session that reads through the opener, which the caller closes.
+func NewSession(options Options, opener *input.Opener) *Session {
+	return &Session{options: options, opener: opener}
 }
-
-// Close releases the archives and empties the scratch folder.
-func (s *Session) Close() { s.opener.Close() }
-
-// Steps counts the work done so far. While it grows, no reader is hung.
-func (s *Session) Steps() int64 { return s.opener.Steps() }
 
 // Index returns a file's entries or, for an archive, its members, to be indexed in turn.
 func (s *Session) Index(file input.File) (entries []Entry, members []input.File) {

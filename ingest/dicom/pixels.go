@@ -41,8 +41,8 @@ func newPixelSource(opener *input.Opener, file input.File, version input.Version
 		return nil, err
 	}
 	p.lossy.Store(set.Code(tag.LossyImageCompression) == "01")
-	if p.count > input.MaxSeriesFiles {
-		return nil, input.Refuse("%d frames are past the limit of %d", p.count, input.MaxSeriesFiles)
+	if p.count > input.MaxSeriesImages {
+		return nil, input.Refuse("%d frames are past the limit of %d", p.count, input.MaxSeriesImages)
 	}
 	if err := input.CheckSize([3]int{p.shape.Columns, p.shape.Rows, 1}, p.shape.Samples*p.shape.SampleBytes, 1); err != nil {
 		return nil, err
@@ -176,6 +176,9 @@ func (p *pixelSource) read(dst []byte, index, threads int) error {
 		}
 		p.convert(dst, stored, nil)
 		return nil
+	}
+	if err := h.AdmitC(); err != nil {
+		return err
 	}
 	fragments, size := p.layout.Pixels.Extents[p.starts[index]:p.starts[index+1]], 0
 	for _, fragment := range fragments {

@@ -30,6 +30,9 @@ type Listed struct {
 }
 
 func openFile(h *input.Handle) (libhdf5.Object, error) {
+	if err := h.AdmitC(); err != nil {
+		return libhdf5.Object{}, err
+	}
 	name, err := h.DiskPath()
 	if err != nil {
 		return libhdf5.Object{}, err

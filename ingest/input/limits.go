@@ -2,12 +2,12 @@ package input
 
 // The limits on input. docs/formats.md states them.
 const (
-	MaxSide        = 1<<15 - 1 // columns, rows or slices; the most that NIfTI-1 can hold
-	MaxVoxels      = 1 << 31   // in one volume
-	MaxVolumeBytes = 8 << 30
-	MaxVolumes     = 20_000 // in one series
-	MaxSeriesBytes = 64 << 30
-	MaxSeriesFiles = 200_000
+	MaxSide         = 1<<15 - 1 // columns, rows or slices; the most that NIfTI-1 can hold
+	MaxVoxels       = 1 << 31   // in one volume
+	MaxVolumeBytes  = 8 << 30
+	MaxVolumes      = 20_000 // in one series
+	MaxSeriesBytes  = 64 << 30
+	MaxSeriesImages = 500_000 // files, or slices
 
 	MaxMembers      = 200_000 // in one archive
 	MaxArchiveDepth = 2       // an archive of archives

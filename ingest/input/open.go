@@ -16,7 +16,10 @@ type Opener struct {
 	Scratch string
 	// Allocate returns zeroed memory for the next volume, which is needed only until that is emitted.
 	Allocate func(size int) []byte
+	// GoOnly halts the opener at the first file that needs a C library, which could crash the process.
+	GoOnly bool
 
+	halted   atomic.Bool
 	steps    atomic.Int64
 	mutex    sync.Mutex
 	archives map[File]func() (*archive, error)
@@ -42,15 +45,17 @@ type Handle struct {
 
 // Open opens a file. An archive member is unpacked whole, which also checks its sum.
 func (o *Opener) Open(file File) (*Handle, error) {
+	if o.Halted() {
+		return nil, errHalted
+	}
 	if file.Member != "" {
 		return o.openMember(file)
 	}
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
-	fd, err := syscall.Open(string(file.Path), syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	f, err := os.OpenFile(string(file.Path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: string(file.Path), Err: err}
+		return nil, err
 	}
-	f := os.NewFile(uintptr(fd), string(file.Path))
 	info, err := f.Stat()
 	if err == nil && !info.Mode().IsRegular() {
 		err = Skip("not a regular file")
@@ -65,6 +70,14 @@ func (o *Opener) Open(file File) (*Handle, error) {
 // Steps counts the work done on all files. While it grows, no reader is hung.
 func (o *Opener) Steps() int64 { return o.steps.Load() }
 
+var errHalted = errors.New("reading was stopped")
+
+// Halt makes all further reading fail.
+func (o *Opener) Halt() { o.halted.Store(true) }
+
+// Halted reports whether the opener was halted, after which its errors say nothing about the files.
+func (o *Opener) Halted() bool { return o.halted.Load() }
+
 // Close closes the archives.
 func (o *Opener) Close() {
 	for _, h := range o.opened {
@@ -74,7 +87,9 @@ func (o *Opener) Close() {
 
 // ReadAt implements [io.ReaderAt].
 func (h *Handle) ReadAt(p []byte, offset int64) (int, error) {
-	h.Step()
+	if h.Step(); h.opener.Halted() {
+		return 0, errHalted
+	}
 	return h.content.ReadAt(p, offset)
 }
 
@@ -83,6 +98,15 @@ func (h *Handle) Stream() io.Reader { return io.NewSectionReader(h, 0, h.Size) }
 
 // Step records work that did not go through ReadAt.
 func (h *Handle) Step() { h.opener.steps.Add(1) }
+
+// AdmitC is asked before a C library sees any of the file.
+func (h *Handle) AdmitC() error {
+	if h.opener.GoOnly {
+		h.opener.Halt()
+		return errHalted
+	}
+	return nil
+}
 
 // Allocate calls the opener's.
 func (h *Handle) Allocate(size int) []byte { return h.opener.Allocate(size) }

@@ -6,10 +6,17 @@ import (
 	"sync/atomic"
 )
 
-// Each calls do for every i below n, on all cores, starting them in order.
+// Each calls do for every i below n, on all cores, starting them in order. A panic in any
+// is raised again in the caller, which can then recover.
 func Each(n int, do func(i int)) {
 	var next atomic.Int64
+	var panicked atomic.Pointer[any]
 	work := func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked.Store(&cause)
+			}
+		}()
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 			do(i)
 		}
@@ -20,4 +27,7 @@ func Each(n int, do func(i int)) {
 	}
 	work()
 	others.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause)
+	}
 }

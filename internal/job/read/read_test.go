@@ -140,6 +140,27 @@ func TestWalkWritesWhatWasScanned(t *testing.T) {
 	}
 }
 
+// Only the worker's libraries crash on this name, so surviving it shows where HDF5 was read.
+func TestWalkLeavesCLibrariesToAWorker(t *testing.T) {
+	dir := t.TempDir()
+	must(t, errors.Join(synth.WriteHDF5(filepath.Join(dir, "crash"), phantom(8)), nifti.Write(filepath.Join(dir, "a.nii"), phantom(8))))
+	visits := 0
+	problems, err := Reader{}.Walk(t.Context(), []string{dir}, func(Series) error { visits++; return nil })
+	if err != nil || visits != 1 || len(problems) != 1 || !strings.Contains(problems[0].Reason, "crashed") {
+		t.Errorf("%d visits, problems %v: %v", visits, problems, err)
+	}
+}
+
+func TestACancelledWalkBlamesNoFile(t *testing.T) {
+	dir, scratch := t.TempDir(), t.TempDir()
+	must(t, errors.Join(nifti.Write(filepath.Join(dir, "a.nii"), phantom(8)), nifti.Write(filepath.Join(dir, "b.nii"), phantom(8))))
+	ctx, cancel := context.WithCancel(t.Context())
+	problems, err := Reader{Scratch: scratch}.Walk(ctx, []string{dir}, func(Series) error { cancel(); return nil })
+	if left, _ := os.ReadDir(scratch); !errors.Is(err, context.Canceled) || len(problems)+len(left) != 0 {
+		t.Errorf("problems %v, left %v: %v", problems, left, err)
+	}
+}
+
 func TestAFileDamagedLateGivesNoVolumes(t *testing.T) {
 	path, out := filepath.Join(t.TempDir(), "a.nii"), t.TempDir()
 	must(t, nifti.WriteChannels(path, volume.IndexGrid([3]int{2, 2, 2}), make([]float32, 24)))

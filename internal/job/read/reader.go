@@ -97,6 +97,8 @@ func (r Reader) Assemble(ctx context.Context, entries []ingest.Entry, dir string
 type worker struct {
 	Reader
 	command child.Command
+	// here, unless nil, gets each job first.
+	here    *server
 	process *child.Worker[request, progress, result]
 }
 
@@ -114,12 +116,24 @@ func (r Reader) newWorker(readable []string, writable string) *worker {
 }
 
 func (w *worker) do(ctx context.Context, r request, report func(progress)) (done result, err error) {
+	r.Options = w.Options
+	if w.here != nil {
+		done, finished, err := w.here.tryHere(ctx, r)
+		if finished {
+			return done, err
+		}
+		if w.close(); ctx.Err() != nil {
+			return result{}, ctx.Err()
+		}
+		if err := empty(string(r.Dir)); err != nil {
+			return result{}, err
+		}
+	}
 	if w.process == nil {
 		if w.process, err = child.Start[request, progress, result](w.command); err != nil {
 			return done, err
 		}
 	}
-	r.Options = w.Options
 	if done, err = w.process.Do(ctx, r, report); err != nil {
 		w.close()
 	}
@@ -127,6 +141,10 @@ func (w *worker) do(ctx context.Context, r request, report func(progress)) (done
 }
 
 func (w *worker) close() {
+	if w.here != nil {
+		w.here.opener.Close()
+		w.here = nil
+	}
 	if w.process != nil {
 		w.process.Close()
 		w.process = nil

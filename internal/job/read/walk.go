@@ -26,7 +26,8 @@ type Series struct {
 
 // Walk assembles each series under the paths, files or folders, and calls visit, after which the
 // series' volume files are removed. It returns the files left out; see [Failed]. Paths in what it
-// gives are absolute. One worker serves the whole walk, as a command has one user.
+// gives are absolute. A command has one user, so one worker serves the whole walk, and none is
+// started until a file needs a C library.
 func (r Reader) Walk(ctx context.Context, paths []string, visit func(Series) error) ([]ingest.Problem, error) {
 	tree := tree{seen: map[string]bool{}}
 	if r.NIfTI {
@@ -44,6 +45,7 @@ func (r Reader) Walk(ctx context.Context, paths []string, visit func(Series) err
 	defer os.RemoveAll(dir)
 	w := r.newWorker(tree.roots, dir)
 	defer w.close()
+	w.here = new(server)
 	entries, err := w.index(ctx, tree.files, dir)
 	if err != nil {
 		return nil, err

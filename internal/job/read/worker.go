@@ -55,6 +55,7 @@ func Serve(ctx context.Context) error {
 
 // server is a worker's state. All its requests have the same options and folder.
 type server struct {
+	opener  input.Opener
 	session *ingest.Session
 	out     output
 }
@@ -62,12 +63,13 @@ type server struct {
 func (s *server) work(_ context.Context, r request, report func(progress)) (result, error) {
 	if s.session == nil {
 		s.out.dir = string(r.Dir)
-		s.session = ingest.NewSession(r.Options, s.out.dir, s.out.allocate)
+		s.opener.Scratch, s.opener.Allocate = s.out.dir, s.out.allocate
+		s.session = ingest.NewSession(r.Options, &s.opener)
 	}
 	session, out := s.session, &s.out
 	out.nifti, out.volumes = r.NIfTI, nil
 	defer out.discard()
-	defer heartbeat(session, &out.writing, report)()
+	defer heartbeat(&s.opener, &out.writing, report)()
 
 	switch {
 	case r.Entries != nil:
@@ -87,8 +89,18 @@ func (s *server) work(_ context.Context, r request, report func(progress)) (resu
 	}
 }
 
+// tryHere does a job in this process, which spares starting another. It gives up where a file needs
+// a C library or panics a parser: Go code alone cannot take the process down.
+func (s *server) tryHere(ctx context.Context, r request) (done result, finished bool, err error) {
+	s.opener.GoOnly = true
+	defer context.AfterFunc(ctx, s.opener.Halt)()
+	defer func() { finished = recover() == nil && !s.opener.Halted() && ctx.Err() == nil }()
+	done, err = s.work(ctx, r, func(progress) {})
+	return done, true, err
+}
+
 // heartbeat reports, until stopped, each second in which reading moved on or a volume was being written.
-func heartbeat(session *ingest.Session, writing *atomic.Bool, report func(progress)) (stop func()) {
+func heartbeat(opener *input.Opener, writing *atomic.Bool, report func(progress)) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		ticker := time.NewTicker(time.Second)
@@ -98,7 +110,7 @@ func heartbeat(session *ingest.Session, writing *atomic.Bool, report func(progre
 			case <-stopped:
 				return
 			case <-ticker.C:
-				if steps := session.Steps(); steps != seen || writing.Load() {
+				if steps := opener.Steps(); steps != seen || writing.Load() {
 					seen = steps
 					report(progress{})
 				}
