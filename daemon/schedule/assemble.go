@@ -145,7 +145,7 @@ func explain(problems []ingest.Problem, files int) (api.State, string) {
 		return state, "it holds no images"
 	}
 	for i, reason := range reasons {
-		if all := names[reason]; len(all) > namedFiles {
+		if all := slices.Compact(slices.Sorted(slices.Values(names[reason]))); len(all) > namedFiles {
 			reasons[i] += fmt.Sprintf(" (%s and %d more)", strings.Join(all[:namedFiles], ", "), len(all)-namedFiles)
 		} else if files > 1 {
 			reasons[i] += fmt.Sprintf(" (%s)", strings.Join(all, ", "))
