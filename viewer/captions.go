@@ -182,7 +182,11 @@ func (r *Reading) Describe(id explore.NodeID) (name, measures string) {
 	default:
 		name = fmt.Sprintf("Structure %d", id)
 	}
-	return name, Bulk(node.Voxels, atlas.Grid) + dot + join(" ", Number(node.Mean), r.Unit())
+	mean := "mean " + Number(node.Mean)
+	if r.Unit() != "" {
+		mean = Number(node.Mean) + " " + r.Unit()
+	}
+	return name, Dotted(Bulk(node.Voxels, atlas.Grid), mean)
 }
 
 // densityName names the range of Hounsfield units that most of a node lies in. It is no diagnosis.

@@ -67,11 +67,8 @@ func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RG
 	k, g := openingSlice(&header), header.Geometry
 	right, down := storedAxes(&g).Screen(slice.Axial)
 	if !isFlat(&header) {
-		for _, pane := range SlicePanes {
-			if r, d := slice.ScanAxes(&g).Screen(slice.View(pane)); slice.Parallel(r.Cross(d), g.Normal()) {
-				right, down = r, d
-			}
-		}
+		axes := slice.ScanAxes(&g)
+		right, down = axes.Screen(axes.Facing(g.Normal()))
 	}
 	one := &volume.Volume{Header: header, Data: make([]byte, header.SliceBytes())}
 	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes = 1, g.Origins[k:k+1], nil

@@ -1,11 +1,8 @@
 package viewer
 
 import (
-	"math"
-
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
-	"voxroom/viewer/solid"
 )
 
 // Pane is one of the four views.
@@ -47,6 +44,13 @@ type camera struct {
 	view slice.View
 	pan  volume.Vec
 	zoom float64 // 1 fits the scan
+	// The scan's size as the camera first saw it, so that turning does not zoom.
+	width, height float64
+}
+
+func (r *Reading) newCamera(axes slice.Axes, view slice.View, margin float64) camera {
+	right, down := axes.Screen(view)
+	return camera{axes: axes, view: view, zoom: 1, width: margin * r.Scan.Extent(right), height: margin * r.Scan.Extent(down)}
 }
 
 func isFlat(h *volume.Header) bool { return h.Flat || h.Dims[2] == 1 }
@@ -117,6 +121,7 @@ func (r *Reading) reset() {
 }
 
 func (r *Reading) aim() {
+	const sliceMargin, solidMargin = 1.04, 1.25
 	g := &r.Scan.Geometry
 	r.placedAxes = slice.ScanAxes(g)
 	axes := r.placedAxes
@@ -126,11 +131,11 @@ func (r *Reading) aim() {
 		axes = slice.PatientAxes()
 	}
 	for _, pane := range SlicePanes {
-		r.cameras[pane] = camera{axes: axes, view: slice.View(pane), zoom: 1}
+		r.cameras[pane] = r.newCamera(axes, slice.View(pane), sliceMargin)
 	}
-	r.cameras[Solid] = camera{axes: slice.PatientAxes(), view: slice.Coronal, zoom: 1}
+	r.cameras[Solid] = r.newCamera(slice.PatientAxes(), slice.Coronal, solidMargin)
 	if !g.Oriented { // a block has no front, and shows its shape from a corner
-		r.cameras[Solid].view = slice.Axial
+		r.cameras[Solid] = r.newCamera(slice.PatientAxes(), slice.Axial, solidMargin)
 		r.Orbit(-0.5, 0.4)
 	}
 }
@@ -170,21 +175,16 @@ func (r *Reading) Plane(p Pane, width, height int) slice.Plane {
 	c := r.cameras[p]
 	plane := slice.Plane{Centre: r.Scan.Centre().Add(c.pan), Width: width, Height: height}
 	plane.Right, plane.Down = c.axes.Screen(c.view)
-	fitRight, fitDown, margin := plane.Right, plane.Down, 1.04
-	if p == Solid { // the size must not change as it turns
-		fitRight, fitDown = slice.PatientAxes().Screen(c.view)
-		margin = 1.25
-	} else {
-		if r.linked() {
-			led := r.leader.Plane(p, width, height)
-			plane.Centre, plane.Pixel = led.Centre.Add(r.offset), led.Pixel
-		}
-		stops := r.Stops(p)
-		plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))
+	plane.Pixel = max(c.width/float64(width), c.height/float64(height)) / c.zoom
+	if p == Solid {
+		return plane
 	}
-	if !r.linked() {
-		plane.Pixel = margin * max(r.Scan.Extent(fitRight)/float64(width), r.Scan.Extent(fitDown)/float64(height)) / c.zoom
+	if r.linked() {
+		led := r.leader.Plane(p, width, height)
+		plane.Centre, plane.Pixel = led.Centre.Add(r.offset), led.Pixel
 	}
+	stops := r.Stops(p)
+	plane.Centre = stops.Onto(plane.Centre, stops.Nearest(r.Crosshair))
 	return plane
 }
 
@@ -231,84 +231,16 @@ func (r *Reading) LookFrom(radians float64) {
 	r.cameras[Solid].axes, r.cameras[Solid].view = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, radians), slice.Coronal
 }
 
-// Tilt turns the other two slice panes clockwise about this one's line of sight.
+// Tilt turns the other two slice panes clockwise about this one's line of sight. Past 45° each takes
+// the convention of the plane that it is then nearest to, so that none is seen from behind.
 func (r *Reading) Tilt(p Pane, radians float64) {
 	for _, other := range SlicePanes {
 		if other != p && !r.Flat() && len(r.Compared()) == 1 {
-			r.cameras[other].axes = r.cameras[other].axes.Turned(r.Normal(p), radians)
+			c := &r.cameras[other]
+			c.axes = c.axes.Turned(r.Normal(p), radians)
+			normal := r.Normal(other)
+			c.axes = c.axes.Upright()
+			c.view = c.axes.Facing(normal)
 		}
-	}
-}
-
-// Picture describes a slice pane's picture, with outlines so many pixels wide.
-func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
-	request := slice.Request{Scan: r.Scan, Plane: plane, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
-	if r.Slab.Mode != slice.Thin && !r.Flat() {
-		request.Slab = r.Slab
-	}
-	if s := r.overlaid(); s != nil {
-		request.Overlay = slice.Overlay{Atlas: s.Drawn(), Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
-	}
-	return request
-}
-
-// Scene describes the 3D pane's picture. Its Grey is nil until the whole volume has arrived.
-func (r *Reading) Scene(plane slice.Plane) solid.Scene {
-	scene := solid.Scene{Plane: plane, Grey: r.grey, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
-	if r.IsCut {
-		stops := r.Stops(r.Cut)
-		scene.CutPoint, scene.CutNormal = stops.Onto(r.Scan.Centre(), stops.Nearest(r.Crosshair)), stops.Direction
-	}
-	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 {
-		scene.Labels, scene.Table = s.labels(r.session.options.Limits), s.Table()
-		if !r.IsCut {
-			scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
-		}
-	}
-	return scene
-}
-
-// CutOpen cuts the 3D view along a slice pane's plane, and turns it if it would see that edge on.
-func (r *Reading) CutOpen(p Pane) {
-	r.Cut, r.IsCut = p, true
-	if math.Abs(r.Normal(p).Dot(r.Normal(Solid))) > 0.3 {
-		return
-	}
-	r.LookFrom(0)
-	switch p {
-	case Axial:
-		r.Orbit(0, math.Pi/4)
-	case Sagittal:
-		r.LookFrom(math.Pi / 3)
-	default:
-	}
-}
-
-// TogglePiece keeps only the connected part of the structure at the crosshair, or all parts again.
-func (r *Reading) TogglePiece() {
-	if s := r.Structures(); s.Piece() > 0 {
-		s.KeepAll()
-	} else {
-		s.KeepPiece(r.Crosshair)
-	}
-}
-
-// Point moves the crosshair to a position and marks the structure there. With alone, it also hides
-// all others.
-func (r *Reading) Point(patient volume.Vec, alone bool) {
-	if _, _, _, scanned := r.Scan.Voxel(patient); !scanned {
-		return
-	}
-	r.MoveTo(patient)
-	s := r.leader.Structures()
-	if s == nil || r != r.leader && !r.sharesFrame() {
-		return
-	}
-	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {
-		if s.Piece() > 0 {
-			s.KeepPiece(patient)
-		}
-		s.Isolate(s.Current())
-		r.session.HideStructures = false
 	}
 }

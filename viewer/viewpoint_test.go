@@ -63,6 +63,14 @@ func TestAnObliqueScanOpensAsAcquiredAndCanBeCutTrue(t *testing.T) {
 	if c := d.captions(viewer.Coronal); c.Right != "LP" || d.captions(viewer.Axial).Right != "L" {
 		t.Errorf("turned clockwise, the coronal has %q on its right", c.Right)
 	}
+	for range 12 {
+		r.Tilt(viewer.Axial, 0.5)
+		for _, pane := range []viewer.Pane{viewer.Coronal, viewer.Sagittal} {
+			if got := r.Title(pane)[:3] + " " + d.captions(pane).Right[:1]; got != "Cor L" && got != "Sag P" {
+				t.Errorf("a turned plane is mirrored: %s on the right", got)
+			}
+		}
+	}
 }
 
 func TestUnknownGeometryShowsNoLettersAndNoMillimetres(t *testing.T) {

@@ -125,7 +125,7 @@ func showSkeleton(t *testing.T, d *desktop) {
 	if len(boxes) == 0 {
 		t.Fatal("no structure is ticked in the tree")
 	}
-	d.do("mousemove %d %.0f; click 1", structures.Max.X-100, boxes[len(boxes)-1].Y)
+	d.do("mousemove %d %.0f; click 1", structures.Max.X-100, boxes[0].Y)
 	for clicks := 1; ; clicks++ {
 		picture := d.rest(5)
 		drawn := func(x, y int) bool { return viewertest.Coloured(at(picture, x, y)) }

@@ -170,6 +170,14 @@ func TestAWholeReading(t *testing.T) {
 	d.do("key ctrl+z; key ctrl+z")
 	backToOpened("two undos")
 
+	// A curve selects by features, and the picture follows its threshold while that is dragged.
+	d.do("mousemove %d %d; click 1", structures.Min.X+125, structures.Min.Y+66)
+	few := tinted(d.rest(3), axial)
+	d.do("mousemove %d %d; mousedown 1; mousemove %d %[2]d", structures.Max.X-100, structures.Max.Y-86, structures.Min.X)
+	d.await("nearly everything", func(p image.Image) bool { return tinted(p, axial) > few+10000 })
+	d.do("mouseup 1; key ctrl+z; key ctrl+z; key ctrl+z")
+	backToOpened("the tree")
+
 	for _, enlarged := range []bool{true, false} {
 		eventually(t, "a double click, which a busy machine can take for two single ones", func() bool {
 			d.do("sleep 0.5 click --repeat 2 --delay 30 1")

@@ -22,13 +22,13 @@ const (
 	Shown
 )
 
-// Rows lists the tips and their ancestors, parents first.
+// Rows lists the tips and their ancestors, parents first, and the brighter child before the darker.
 func (s *Selection) Rows() []NodeID { return s.unfolded(Root) }
 
 func (s *Selection) unfolded(id NodeID) []NodeID {
 	rows := []NodeID{id}
 	if s.nodes[id].split {
-		for _, child := range s.Atlas.Nodes[id].Children {
+		for _, child := range slices.Backward(s.Atlas.Nodes[id].Children) {
 			rows = append(rows, s.unfolded(child)...)
 		}
 	}

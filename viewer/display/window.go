@@ -33,7 +33,7 @@ type Options struct {
 }
 
 // MinSize is the smallest window, in points.
-var MinSize = image.Pt(1024, 600)
+var MinSize = image.Pt(1200, 640)
 
 const (
 	// ImGui takes a few frames to answer a click: press, release, and the layout that follows.

@@ -44,9 +44,11 @@ func (u *UI) drawCurves(s *viewer.Structures) {
 
 	curve.Points = u.editPoints(curve, xy(width, u.px(170)), colourOf(layer.Colour))
 	at := imgui.CursorScreenPos()
-	imgui.Dummy(xy(width, width))
+	// The matrix gives way to the three rows of controls beneath it.
+	matrix := xy(width, min(width, max(u.px(60), imgui.ContentRegionAvail().Y-3*imgui.FrameHeightWithSpacing())))
+	imgui.Dummy(matrix)
 	u.tip("How alike the features are, in the order of the curve above. A bright block is a group that acts together.")
-	drawPicture(u.icons.get(s.Atlas, func() *image.RGBA { return similarityPicture(s.Atlas) }), at, xy(width, width), white)
+	drawPicture(u.icons.get(s.Atlas, func() *image.RGBA { return similarityPicture(s.Atlas) }), at, matrix, white)
 
 	imgui.SetNextItemWidth(width)
 	percent := float32(100 * curve.Threshold)

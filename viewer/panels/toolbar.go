@@ -18,7 +18,7 @@ func (u *UI) drawToolbar(at image.Rectangle) {
 	u.region("toolbar", at, xy(u.px(gutter), margin), func() {
 		u.write(pen{titleSize, bright}, xy(u.px(gutter), (float32(at.Dy())-u.px(titleSize))/2), alignLeft, u.px(120), "voxroom")
 		// The tools start above the images where there is room, and else further left.
-		const toolsWidth, sessionWidth = 900, 180
+		const toolsWidth, sessionWidth = 940, 180
 		imgui.SetCursorPosX(max(u.px(100), min(u.px(worklistWidth), float32(at.Dx())-u.px(toolsWidth+sessionWidth))))
 		if r := u.shown(); r != nil {
 			u.readingTools(r.Focused())

@@ -47,18 +47,22 @@ type Axes [3]volume.Vec
 // PatientAxes returns the patient's own axes.
 func PatientAxes() Axes { return Axes{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}} }
 
-// ScanAxes returns the axes of a scan's rows, columns and normal, each in the place and with the
-// sign of the patient axis nearest to it. One view of them is the acquired plane.
+// ScanAxes returns the axes of a scan's rows, columns and normal, upright. One view of them is the
+// acquired plane.
 func ScanAxes(g *volume.Geometry) Axes {
 	column, normal := g.Column.Unit(), g.Normal()
-	own := [3]volume.Vec{column, normal.Cross(column), normal}
+	return Axes{column, normal.Cross(column), normal}.Upright()
+}
+
+// Upright gives each axis the place and the sign of the patient axis nearest to it.
+func (a Axes) Upright() Axes {
 	var best Axes
 	bestFit := 0.0
 	for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		var axes Axes
 		fit := 0.0
 		for axis, from := range order {
-			axes[axis] = own[from].Scale(math.Copysign(1, own[from][axis]))
+			axes[axis] = a[from].Scale(math.Copysign(1, a[from][axis]))
 			fit += axes[axis][axis]
 		}
 		// A reflection has a trace of at most 1, and some rotation has more, so none is chosen.
@@ -80,6 +84,11 @@ func (a Axes) Screen(v View) (right, down volume.Vec) {
 	default:
 		return a[0], a[1]
 	}
+}
+
+// Facing returns the view that looks along one of the axes, either way.
+func (a Axes) Facing(axis volume.Vec) View {
+	return View(slices.IndexFunc([]volume.Vec{Axial: a[2], Coronal: a[1], Sagittal: a[0]}, func(v volume.Vec) bool { return Parallel(v, axis) }))
 }
 
 // Turned returns the axes rotated about a unit vector, by the right-hand rule.

@@ -54,9 +54,6 @@ func (s *Scan) MarkLoaded(first, end int) {
 	}
 }
 
-// Loaded reports whether slice k has arrived.
-func (s *Scan) Loaded(k int) bool { return s.loaded[k] }
-
 // Missing returns the number of slices that have not arrived.
 func (s *Scan) Missing() int { return s.missing }
 

@@ -1,0 +1,82 @@
+package viewer
+
+import (
+	"math"
+
+	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
+	"voxroom/viewer/solid"
+)
+
+// Picture describes a slice pane's picture, with outlines so many pixels wide.
+func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
+	request := slice.Request{Scan: r.Scan, Plane: plane, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
+	if r.Slab.Mode != slice.Thin && !r.Flat() {
+		request.Slab = r.Slab
+	}
+	if s := r.overlaid(); s != nil {
+		request.Overlay = slice.Overlay{Atlas: s.Drawn(), Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
+	}
+	return request
+}
+
+// Scene describes the 3D pane's picture. Its Grey is nil until the whole volume has arrived.
+func (r *Reading) Scene(plane slice.Plane) solid.Scene {
+	scene := solid.Scene{Plane: plane, Grey: r.grey, Ramp: r.Scan.Ramp(r.Window, r.Invert)}
+	if r.IsCut {
+		stops := r.Stops(r.Cut)
+		scene.CutPoint, scene.CutNormal = stops.Onto(r.Scan.Centre(), stops.Nearest(r.Crosshair)), stops.Direction
+	}
+	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 {
+		scene.Labels, scene.Table = s.labels(r.session.options.Limits), s.Table()
+		if !r.IsCut {
+			scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
+		}
+	}
+	return scene
+}
+
+// CutOpen cuts the 3D view along a slice pane's plane, and turns it if it would see that edge on.
+func (r *Reading) CutOpen(p Pane) {
+	r.Cut, r.IsCut = p, true
+	if math.Abs(r.Normal(p).Dot(r.Normal(Solid))) > 0.3 {
+		return
+	}
+	r.LookFrom(0)
+	switch p {
+	case Axial:
+		r.Orbit(0, math.Pi/4)
+	case Sagittal:
+		r.LookFrom(math.Pi / 3)
+	default:
+	}
+}
+
+// TogglePiece keeps only the connected part of the structure at the crosshair, or all parts again.
+func (r *Reading) TogglePiece() {
+	if s := r.Structures(); s.Piece() > 0 {
+		s.KeepAll()
+	} else {
+		s.KeepPiece(r.Crosshair)
+	}
+}
+
+// Point moves the crosshair to a position and marks the structure there. With alone, it also hides
+// all others.
+func (r *Reading) Point(patient volume.Vec, alone bool) {
+	if _, _, _, scanned := r.Scan.Voxel(patient); !scanned {
+		return
+	}
+	r.MoveTo(patient)
+	s := r.leader.Structures()
+	if s == nil || r != r.leader && !r.sharesFrame() {
+		return
+	}
+	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {
+		if s.Piece() > 0 {
+			s.KeepPiece(patient)
+		}
+		s.Isolate(s.Current())
+		r.session.HideStructures = false
+	}
+}
