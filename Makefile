@@ -50,6 +50,15 @@ lint: ## Run the linters and type checkers, which .ci/run installs
 generate: ## Write the generated sources anew
 	go generate ./...
 
+general: ## Train the embedded general network on synthetic scenes
+	go run ./pipeline/train -out config/builtin/general.onnx
+
+.PHONY: general bench-features
+# Without these variables, faiss's OpenBLAS picks its own fastest kernels.
+bench-features: build ## Time features plus codes beside ONNX Runtime and faiss (bench/requirements.txt)
+	@scripts/install-packages demo
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py
+
 classifier: ## Train the embedded classifier on the corpus
 	go run ./classifier/train -corpus "$(CORPUS)" -out classifier/weights.bin
 

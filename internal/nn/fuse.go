@@ -27,7 +27,7 @@ func (n *Network) Fused() *Network {
 			}
 		}
 	}
-	return work.pruned()
+	return work.rebuilt(func(net *Network, layer Layer) Tensor { return net.Add(layer.Name, layer.Op, layer.Inputs...) })
 }
 
 // fold returns a layer that computes op of layer's output, plus a residual if one is given.
@@ -92,7 +92,8 @@ func (n *Network) readers() []int {
 	return readers
 }
 
-func (n *Network) pruned() *Network {
+// rebuilt passes each layer that the outputs need to add, with its inputs renamed for a new network.
+func (n *Network) rebuilt(add func(net *Network, layer Layer) Tensor) *Network {
 	kept := &Network{InputChannels: n.InputChannels}
 	readers, renamed := n.readers(), make([]Tensor, len(n.Layers)+1)
 	for i, layer := range n.Layers {
@@ -103,7 +104,8 @@ func (n *Network) pruned() *Network {
 		for slot, t := range layer.Inputs {
 			inputs[slot] = renamed[t]
 		}
-		renamed[i+1] = kept.Add(layer.Name, layer.Op, inputs...)
+		layer.Inputs = inputs
+		renamed[i+1] = add(kept, layer)
 	}
 	kept.Features, kept.Classes = renamed[n.Features], renamed[n.Classes]
 	return kept

@@ -34,11 +34,18 @@ func Correlations(codebook [][]float32, counts []int) [][]float32 {
 
 // Order lists the features so that those that rise and fall together are neighbours.
 func Order(correlations [][]float32) ([]int, error) {
+	// The similarity is a Gaussian of the distance between standardised features, whose square is
+	// 2(1 − r). A typical pair gets e⁻⁴, however alike the network's features are on the whole.
+	typical := 1e-6
+	for _, row := range correlations {
+		for _, r := range row {
+			typical += (1 - float64(r)) / float64(len(row)*len(row))
+		}
+	}
 	similarity := mat.NewSymDense(len(correlations), nil)
 	for i, row := range correlations {
 		for j, r := range row {
-			// A Gaussian of the distance between standardised features, whose square is 2(1 − r).
-			similarity.SetSym(i, j, math.Exp(-2*(1-float64(r))))
+			similarity.SetSym(i, j, max(math.Exp(-4*(1-float64(r))/typical), faintest))
 		}
 	}
 	order, _, err := fiedlerOrder(similarity)

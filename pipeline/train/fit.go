@@ -5,15 +5,19 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/blas/blas32"
+
 	"voxroom/internal/nn/grad"
 	"voxroom/internal/parallel"
 )
 
 const (
 	batchScenes = 4
-	peakRate    = 6e-3
+	peakRate    = 3e-3
 	warmUpShare = 0.03
 	weightDecay = 0.01
+	// maxGradient bounds the length of a gradient, so that one odd batch cannot undo the rest.
+	maxGradient = 1
 	reportEvery = 200
 )
 
@@ -46,6 +50,8 @@ func fit(model autoencoder, steps int, report func(step int, loss float64)) erro
 			}
 			loss, counted = loss+l.loss, counted+1
 		}
+		all := blas32.Vector{N: len(sum), Inc: 1, Data: sum}
+		blas32.Scal(min(1, maxGradient/blas32.Nrm2(all)), all)
 		done := float64(step) / float64(steps+1)
 		optimiser.Update(parameters, sum, peakRate*min(done/warmUpShare, 1-done))
 		if step%reportEvery == 0 || step == steps {

@@ -4,6 +4,7 @@ package vq
 import (
 	"image"
 	"math/rand/v2"
+	"slices"
 
 	"voxroom/internal/nn"
 	"voxroom/internal/nn/cpu"
@@ -21,8 +22,27 @@ type Sample struct {
 
 func (s Sample) vector(i int) []float32 { return s.Vectors[i*s.Dim:][:s.Dim] }
 
+func (s Sample) swap(i, j int) {
+	s.Weights[i], s.Weights[j] = s.Weights[j], s.Weights[i]
+	a, b := s.vector(i), s.vector(j)
+	for d := range a {
+		a[d], b[d] = b[d], a[d]
+	}
+}
+
+// rareFirst moves up to n of the lightest vectors to the front, from where seeds are drawn.
+func (s Sample) rareFirst(n int) {
+	limit, front := slices.Sorted(slices.Values(s.Weights))[min(n, len(s.Weights)-1)], 0
+	for i, weight := range s.Weights {
+		if weight < limit {
+			s.swap(front, i)
+			front++
+		}
+	}
+}
+
 const (
-	epochs  = 6
+	epochs  = 10
 	batches = 16 // in an epoch
 	// seedVectors is how many vectors seeds are drawn from.
 	seedVectors = 1 << 14
@@ -32,13 +52,8 @@ const (
 // vectors. It shuffles the sample. The result does not depend on the number of threads.
 func Fit(s Sample, k, threads int) []float32 {
 	random := rand.New(rand.NewPCG(1, 2))
-	random.Shuffle(len(s.Weights), func(i, j int) {
-		s.Weights[i], s.Weights[j] = s.Weights[j], s.Weights[i]
-		a, b := s.vector(i), s.vector(j)
-		for d := range a {
-			a[d], b[d] = b[d], a[d]
-		}
-	})
+	random.Shuffle(len(s.Weights), s.swap)
+	s.rareFirst(seedVectors / 8)
 	f := fitter{Sample: s, backend: cpu.New(threads), threads: parallel.Threads(threads)}
 	centroids := f.seed(k, min(len(s.Weights), seedVectors), random)
 	f.refine(centroids)

@@ -9,7 +9,7 @@ import (
 // Coder maximises (x − μ)·(c − μ) − ‖c − μ‖²/2 over centroids c, which minimises ‖x − c‖. Taking
 // out their mean μ keeps an offset common to all features from drowning the differences.
 type Coder struct {
-	backend *Backend
+	backend   *Backend
 	centroids *matrix
 	offsets   []int32
 }

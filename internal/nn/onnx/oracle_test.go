@@ -20,7 +20,7 @@ func TestMatchesONNXRuntime(t *testing.T) {
 		t.Skip("set VOXROOM_PYTHON to an interpreter with the packages of bench/requirements.txt")
 	}
 	dir := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), python, "testdata/oracle.py", dir).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), python, "testdata/oracle.py", dir, "../../../config/builtin/general.onnx").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	files := os.DirFS(dir)

@@ -89,7 +89,7 @@ func read(files fs.FS, name string) (*nn.Network, error) {
 	if err := r.outputs(graph.GetOutput()); err != nil {
 		return nil, err
 	}
-	net := r.net.Fused()
+	net := r.net.Fused().Separated()
 	return net, net.Validate()
 }
 

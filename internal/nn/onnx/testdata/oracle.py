@@ -122,6 +122,18 @@ def arithmetic():
     return g.model(g.op("Sub", g.constant(1), g.op("Add", t, t)))
 
 
+def inflated():
+    """Kernels that are constant along one axis each."""
+    g = Graph(1, 3)
+    t = "x"
+    for axis, taps in [(2, 7), (3, 3), (4, 3)]:
+        shape = [16, g.channels[t], taps, taps, taps]
+        flat = rng.normal(0, 0.1, [1 if a == axis else n for a, n in enumerate(shape)])
+        weights = g.constant(np.broadcast_to(flat, shape))
+        t = g.op("Relu", g.op("Conv", t, weights, channels=16, pads=[taps // 2] * 6))
+    return g.model(t)
+
+
 def record(path, dims, margin=0):
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     declared = session.get_inputs()[0]
@@ -144,8 +156,9 @@ def main():
         ("u-net-3d", u_net(3), (8, 12, 36), 0),
         ("dense", dense(), (2, 7, 41), 9),
         ("resamplers", resamplers(), (1, 10, 38), 0),
+        ("inflated", inflated(), (5, 6, 37), 0),
         ("arithmetic", arithmetic(), (3, 5, 34), 0),
-        *((Path(file).stem, onnx.load(file), (16, 24, 40), 0) for file in sys.argv[2:]),
+        *((Path(file).stem, onnx.load(file), (9, 16, 40), 0) for file in sys.argv[2:]),
     ]:
         path = folder / f"{name}.onnx"
         onnx.save(model, path, save_as_external_data=name == "u-net-3d", location=f"{name}.data")

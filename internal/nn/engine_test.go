@@ -1,0 +1,94 @@
+package nn_test
+
+import (
+	"slices"
+	"testing"
+
+	"voxroom/internal/nn"
+	"voxroom/internal/nn/cpu"
+	"voxroom/internal/nn/nntest"
+)
+
+// meter adds up what is allocated.
+type meter struct {
+	nn.Backend
+	allocated int
+}
+
+func (m *meter) Alloc(bytes int) (nn.Buffer, error) {
+	m.allocated += bytes
+	return m.Backend.Alloc(bytes)
+}
+
+func TestMemoryDoesNotGrowWithTheNumberOfSlices(t *testing.T) {
+	allocated := func(slices int) int {
+		c, m := nntest.Cases()[0], &meter{Backend: cpu.New(1)}
+		c.Dims[nn.Z] = slices
+		if _, err := nntest.Run(m, c.Network, c.Dims, c.Input(), nn.TileBudget); err != nil {
+			t.Fatal(err)
+		}
+		return m.allocated
+	}
+	if few, many := allocated(40), allocated(160); many > few {
+		t.Errorf("%d bytes for 40 slices, %d for 160", few, many)
+	}
+}
+
+func TestLargePlanesAreCutToTheBudget(t *testing.T) {
+	net := nntest.Cases()[1].Network
+	plan, err := nn.NewPlan(net, [3]int{3, 5000, 4000}, nn.TileBudget)
+	if err != nil {
+		t.Fatal(err)
+	}
+	area := 0
+	for _, tile := range plan.Tiles {
+		if area += tile.Dx() * tile.Dy(); 4*tile.Dx()*tile.Dy()*net.Channels(net.Features) > nn.TileBudget {
+			t.Fatalf("the features of tile %v alone pass the budget", tile)
+		}
+	}
+	if area != 5000*4000 {
+		t.Errorf("the tiles cover %d pixels", area)
+	}
+}
+
+func TestSomeSlicesEqualThoseOfTheWholeRun(t *testing.T) {
+	c, backend := nntest.Cases()[0], cpu.New(2)
+	c.Dims[nn.Z] = 30
+	input := c.Input()
+	whole, err := nntest.Run(backend, c.Network, c.Dims, input, nn.TileBudget)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, errPlan := nn.NewPlan(c.Network, c.Dims, nn.TileBudget)
+	engine, errEngine := nn.NewEngine(c.Network, backend)
+	if errPlan != nil || errEngine != nil {
+		t.Fatal(errPlan, errEngine)
+	}
+	defer engine.Close()
+	var equal []int
+	err = engine.Run(t.Context(), plan, func(z int) []float32 { return input[z*len(input)/30:] }, []int{0, 13, 29}, func(out nn.Output) error {
+		if got := cpu.Values(out.Features); slices.Equal(got, whole[0][out.Z*len(got):][:len(got)]) {
+			equal = append(equal, out.Z)
+		}
+		return nil
+	})
+	if err != nil || !slices.Equal(equal, []int{0, 13, 29}) {
+		t.Errorf("slices %v are equal; error %v", equal, err)
+	}
+}
+
+func TestInflatedKernelBecomesABoxSumAndAFlatOne(t *testing.T) {
+	same := nn.Sweep{Taps: 3, Stride: 1, Dilation: 1, Before: 1, After: 1}
+	c := nntest.Case{Network: &nn.Network{InputChannels: 2}, Dims: [3]int{4, 5, 6}}
+	inflated := &nn.Conv{In: 2, Out: 3, Axes: [3]nn.Sweep{same, same, same}, Weights: slices.Repeat(nntest.Noise(1, 9*2*3), 3), Bias: nntest.Noise(2, 3)}
+	c.Network.Features = c.Network.Add("inflated", inflated, nn.Input)
+	separated := c.Network.Separated()
+	if taps := separated.Layer(separated.Features).Op.(*nn.Conv).Taps(); taps != 9 {
+		t.Errorf("%d taps are left", taps)
+	}
+	want, errWhole := nntest.Run(cpu.Plain(), c.Network, c.Dims, c.Input(), nn.TileBudget)
+	got, errSeparated := nntest.Run(cpu.Plain(), separated, c.Dims, c.Input(), nn.TileBudget)
+	if errWhole != nil || errSeparated != nil || nntest.Error(got[0], want[0]) > 1e-6 {
+		t.Errorf("got %v (%v), want %v (%v)", got, errSeparated, want, errWhole)
+	}
+}
