@@ -8,7 +8,7 @@ PYTHON = $(or $(VOXROOM_PYTHON),python3)
 CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 
 # Packages with goroutines of their own. None may link ImGui, which -race would compile anew for minutes.
-RACE_PACKAGES = ./daemon/... ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline ./viewer
+RACE_PACKAGES = ./daemon/... ./ingest ./internal/api/... ./internal/job/... ./internal/nn/cpu/... ./pipeline ./viewer
 
 .PHONY: install deb deb-check
 .PHONY: build demo test lint generate classifier classifier-report clean
@@ -64,6 +64,11 @@ classifier: ## Train the embedded classifier on the corpus
 
 classifier-report: ## Print the classifier's scores and confusion tables
 	go run ./classifier/train -corpus "$(CORPUS)" -evaluate
+
+.PHONY: bench-ingest
+bench-ingest: build ## Time convert beside dcm2niix and SimpleITK (bench/ingest/requirements.txt)
+	@scripts/install-packages bench-ingest
+	go run ./bench/ingest -python $(PYTHON)
 
 .PHONY: bench-viewer
 bench-viewer: build ## Time the viewer, and its 3D view beside VTK (bench/viewer/requirements.txt)

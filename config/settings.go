@@ -180,12 +180,22 @@ func (s *Settings) read(file string) (err error) {
 var axisLetters = regexp.MustCompile(`^[tczyx]*$`)
 
 func (h *HDF5Hints) check(d *document, key string) {
-	positive := !slices.ContainsFunc(h.Spacing, func(mm float64) bool { return !(mm > 0 && finite(mm)) })
-	d.require(h.Spacing == nil || len(h.Spacing) == 3 && positive, key+"spacing_mm", "write a voxel's size along x, y and z, such as [0.5, 0.5, 2]")
 	h.Axes = strings.ToLower(h.Axes)
-	complete := strings.Contains(h.Axes, "x") && strings.Contains(h.Axes, "y") && strings.Contains(h.Axes, "z")
-	d.require(h.Axes == "" || axisLetters.MatchString(h.Axes) && complete && distinct(strings.Split(h.Axes, "")), key+"axes",
-		`name the stored axes, slowest first: each of z, y and x, and t and c if the files have them, such as "tzyx"`)
+	field, remedy := h.Fault()
+	d.require(field == "", key+field, "%s", remedy)
+}
+
+// Fault returns the key of a hint that no file could follow, and what to write there, or "".
+func (h HDF5Hints) Fault() (key, remedy string) {
+	if h.Spacing != nil && (len(h.Spacing) != 3 || slices.ContainsFunc(h.Spacing, func(mm float64) bool { return !(mm > 0 && finite(mm)) })) {
+		return "spacing_mm", "write a voxel's size along x, y and z, such as [0.5, 0.5, 2]"
+	}
+	axes := strings.ToLower(h.Axes)
+	complete := strings.Contains(axes, "x") && strings.Contains(axes, "y") && strings.Contains(axes, "z")
+	if axes != "" && (!axisLetters.MatchString(axes) || !complete || !distinct(strings.Split(axes, ""))) {
+		return "axes", `name the stored axes, slowest first: each of z, y and x, and t and c if the files have them, such as "tzyx"`
+	}
+	return "", ""
 }
 
 func (s *Settings) override(o Overrides) error {

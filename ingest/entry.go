@@ -6,7 +6,7 @@
 package ingest
 
 import (
-	"voxroom/ingest/hdf5"
+	"voxroom/config"
 	"voxroom/ingest/input"
 	"voxroom/internal/volume"
 )
@@ -50,11 +50,9 @@ type Entry struct {
 
 // Options holds what a drop folder's settings say about its files.
 type Options struct {
-	HDF5 HDF5Hints `json:"hdf5"`
+	// HDF5 supplies what such files leave out. A file's own attributes come first.
+	HDF5 config.HDF5Hints `json:"hdf5"`
 }
-
-// HDF5Hints supplies what HDF5 files leave out.
-type HDF5Hints = hdf5.Hints
 
 // Group parts entries by key, in order of first appearance.
 func Group(entries []Entry) [][]Entry {

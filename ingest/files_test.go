@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"voxroom/config"
 	"voxroom/ingest"
 	"voxroom/ingest/nifti"
 	"voxroom/ingest/synth"
@@ -58,7 +59,7 @@ func TestStudiesOfPlainFiles(t *testing.T) {
 	}
 }
 
-func ingestHDF5(t *testing.T, hints ingest.HDF5Hints, datasets ...synth.Dataset) outcome {
+func ingestHDF5(t *testing.T, hints config.HDF5Hints, datasets ...synth.Dataset) outcome {
 	dir := t.TempDir()
 	must(t, synth.WriteDatasets(filepath.Join(dir, "a.h5"), datasets...))
 	return ingestFolder(t, dir, ingest.Options{HDF5: hints})
@@ -72,22 +73,22 @@ func TestHDF5Hints(t *testing.T) {
 	measured := block("/measured")
 	measured.Attributes = map[string]any{"element_size_um": []float64{3000, 2000, 1000}}
 	for name, want := range map[string]volume.Vec{"plain": {4, 5, 6}, "/measured": {1, 2, 3}} {
-		v := ingestHDF5(t, ingest.HDF5Hints{Dataset: name, Spacing: []float64{4, 5, 6}}, block("/plain"), measured).only(t)
+		v := ingestHDF5(t, config.HDF5Hints{Dataset: name, Spacing: []float64{4, 5, 6}}, block("/plain"), measured).only(t)
 		if v.Grid().Spacing() != want || v.Geometry.Known != (volume.Known{Scaled: true}) {
 			t.Errorf("%s: got %+v", name, v.Grid())
 		}
 	}
-	ingestHDF5(t, ingest.HDF5Hints{Dataset: "/raw"}, measured).wantProblem(t, 0, ingest.Refused, `no data set "/raw"`)
-	ingestHDF5(t, ingest.HDF5Hints{Axes: "czyx"}, measured).wantProblem(t, 0, ingest.Refused, "settings name 4")
-	for _, bad := range []ingest.HDF5Hints{{Axes: "xy"}, {Axes: "zyxx"}, {Axes: "zyxq"}, {Spacing: []float64{1, 1}}, {Spacing: []float64{1, 0, 1}}} {
-		if bad.Validate() == nil {
+	ingestHDF5(t, config.HDF5Hints{Dataset: "/raw"}, measured).wantProblem(t, 0, ingest.Refused, `no data set "/raw"`)
+	ingestHDF5(t, config.HDF5Hints{Axes: "czyx"}, measured).wantProblem(t, 0, ingest.Refused, "settings name 4")
+	for _, bad := range []config.HDF5Hints{{Axes: "xy"}, {Axes: "zyxx"}, {Axes: "zyxq"}, {Spacing: []float64{1, 1}}, {Spacing: []float64{1, 0, 1}}} {
+		if key, _ := bad.Fault(); key == "" {
 			t.Errorf("%+v passed", bad)
 		}
 	}
 }
 
 func TestHDF5GroupsMayBeDifferentPatients(t *testing.T) {
-	e := ingestHDF5(t, ingest.HDF5Hints{}, block("/p1/label"), block("/p1/raw"), block("/p2/raw")).entries
+	e := ingestHDF5(t, config.HDF5Hints{}, block("/p1/label"), block("/p1/raw"), block("/p2/raw")).entries
 	if e[0].Study != e[1].Study || e[1].Study == e[2].Study {
 		t.Errorf("studies %s, %s, %s", e[0].Study, e[1].Study, e[2].Study)
 	}
@@ -98,23 +99,23 @@ func TestHDF5NeverReadsOtherFiles(t *testing.T) {
 	must(t, synth.WriteDatasets(other, block("/raw")))
 	for _, d := range []synth.Dataset{{LinkTo: other}, {StoredIn: other}, {VirtualOf: other}} {
 		d.Name, d.Dims, d.Type = "/raw", []int{3, 4, 6}, volume.Uint16
-		ingestHDF5(t, ingest.HDF5Hints{}, d).wantProblem(t, 0, ingest.Refused, "other file")
-		ingestHDF5(t, ingest.HDF5Hints{Dataset: "raw"}, d).wantProblem(t, 0, ingest.Refused, "other file")
+		ingestHDF5(t, config.HDF5Hints{}, d).wantProblem(t, 0, ingest.Refused, "other file")
+		ingestHDF5(t, config.HDF5Hints{Dataset: "raw"}, d).wantProblem(t, 0, ingest.Refused, "other file")
 	}
 }
 
 func TestHDF5InZstandard(t *testing.T) {
 	d := block("/raw")
 	d.Zstandard = true
-	wantSameInPatient(t, ingestHDF5(t, ingest.HDF5Hints{}, d).only(t), synth.Unique(volume.IndexGrid([3]int{6, 4, 3})))
+	wantSameInPatient(t, ingestHDF5(t, config.HDF5Hints{}, d).only(t), synth.Unique(volume.IndexGrid([3]int{6, 4, 3})))
 }
 
 func TestHDF5IntegersOf64Bits(t *testing.T) {
 	d := synth.Dataset{Name: "a", Dims: []int{2, 2, 2}, Type: "int64", Data: make([]byte, 64)}
 	binary.LittleEndian.PutUint64(d.Data, 70000)
-	if v := ingestHDF5(t, ingest.HDF5Hints{}, d).only(t); v.Type != volume.Int32 || v.Value(0, 0, 0, 0) != 70000 {
+	if v := ingestHDF5(t, config.HDF5Hints{}, d).only(t); v.Type != volume.Int32 || v.Value(0, 0, 0, 0) != 70000 {
 		t.Errorf("got %g as %s", v.Value(0, 0, 0, 0), v.Type)
 	}
 	binary.LittleEndian.PutUint64(d.Data, 1<<53+1)
-	ingestHDF5(t, ingest.HDF5Hints{}, d).wantProblem(t, 0, ingest.Refused, "exactly")
+	ingestHDF5(t, config.HDF5Hints{}, d).wantProblem(t, 0, ingest.Refused, "exactly")
 }

@@ -34,15 +34,15 @@ func FuzzFile(f *testing.F) {
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, content []byte) {
-		errLarge := errors.New("within the limits, but slow")
+		const large = "within the limits, but slow"
 		defer func() {
-			if cause := recover(); cause != nil && cause != error(errLarge) {
+			if cause := recover(); cause != nil && cause != large {
 				panic(cause)
 			}
 		}()
 		opener := &input.Opener{Scratch: dir, Allocate: func(size int) []byte {
 			if size > 1<<20 {
-				panic(errLarge)
+				panic(large)
 			}
 			return make([]byte, size)
 		}}

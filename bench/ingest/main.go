@@ -41,8 +41,7 @@ func (j job) String() string {
 func main() {
 	var b bench
 	flag.StringVar(&b.voxroom, "voxroom", "bin/voxroom", "the executable to time")
-	flag.StringVar(&b.python, "python", "python3", "a Python with SimpleITK")
-	flag.StringVar(&b.dcm2niix, "dcm2niix", "dcm2niix", "the executable itself, not a wrapper")
+	flag.StringVar(&b.python, "python", "python3", "a Python with the packages of requirements.txt")
 	flag.StringVar(&b.work, "work", "build/bench-ingest", "folder for the inputs (1.5 GB), which later runs reuse")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each program, after one that is checked")
 	only := flag.String("only", "", "regular expression for the rows to run")
@@ -58,6 +57,12 @@ func (b *bench) table(only string) error {
 	if err != nil {
 		return err
 	}
+	// The package's own command is a Python wrapper, whose start would count against dcm2niix.
+	path, err := run(exec.Command(b.python, "-c", "import dcm2niix; print(dcm2niix.bin, end='')"))
+	if err != nil {
+		return err
+	}
+	b.dcm2niix = path
 	var jobs []job
 	for _, dims := range [][3]int{{512, 512, 600}, {512, 512, 40}} {
 		for _, form := range []string{plain, lossless, jpeg2000, niftiGz, hdf5Gz} {
@@ -111,8 +116,6 @@ func (b *bench) row(j job) error {
 			output, err := run(cmd)
 			took := time.Since(start).Seconds()
 			switch {
-			case err != nil && i == dcm2niix && j.form == jpeg2000: // not every build has that codec
-				unable[i] = true
 			case err != nil:
 				return err
 			case round == 0:

@@ -56,7 +56,7 @@ func (in *intake) showTrouble(trouble watch.Trouble) {
 // reader returns a reader with a drop folder's settings.
 func (s *Scheduler) reader(drop config.Drop) read.Reader {
 	_, scratch := s.store.Folders()
-	return read.Reader{Options: ingest.Options{HDF5: ingest.HDF5Hints(drop.HDF5)}, Scratch: scratch, Memory: s.budget, Silence: s.settings.Hung()}
+	return read.Reader{Options: ingest.Options{HDF5: drop.HDF5}, Scratch: scratch, Memory: s.budget, Silence: s.settings.Hung()}
 }
 
 func (in *intake) run(ctx context.Context) {

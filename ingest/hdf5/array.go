@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"voxroom/config"
 	"voxroom/ingest/hdf5/libhdf5"
 	"voxroom/ingest/input"
 	"voxroom/internal/volume"
@@ -30,7 +31,7 @@ var sampleTypes = map[libhdf5.Kind]map[int]volume.SampleType{
 	libhdf5.Float:    {4: volume.Float32, 8: volume.Float64},
 }
 
-func openArray(file libhdf5.Object, name string, hints Hints) (*array, error) {
+func openArray(file libhdf5.Object, name string, hints config.HDF5Hints) (*array, error) {
 	dataset, err := file.OpenDataset(name)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (a *array) setAxes(axes string) error {
 	return input.CheckSize(a.each.Dims, a.Size, libhdf5.Product(others))
 }
 
-func (a *array) readAttributes(hints Hints) error {
+func (a *array) readAttributes(hints config.HDF5Hints) error {
 	axes, err := a.readAxisTags()
 	switch {
 	case err != nil:
@@ -130,4 +131,13 @@ func (a *array) label(place []int) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+func validAxes(axes string) bool {
+	for _, axis := range axes {
+		if !strings.ContainsRune("tczyx", axis) || strings.Count(axes, string(axis)) > 1 {
+			return false
+		}
+	}
+	return strings.Contains(axes, "x") && strings.Contains(axes, "y")
 }

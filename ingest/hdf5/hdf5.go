@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"voxroom/config"
 	"voxroom/ingest/hdf5/libhdf5"
 	"voxroom/ingest/input"
 	"voxroom/internal/volume"
@@ -41,7 +42,7 @@ func openFile(h *input.Handle) (libhdf5.Object, error) {
 }
 
 // List returns at least one of a file's data sets, or else an error.
-func List(h *input.Handle, hints Hints) (listed []Listed, err error) {
+func List(h *input.Handle, hints config.HDF5Hints) (listed []Listed, err error) {
 	file, err := openFile(h)
 	if err != nil {
 		return nil, err
@@ -87,7 +88,7 @@ func List(h *input.Handle, hints Hints) (listed []Listed, err error) {
 }
 
 // Read emits each time point and channel of a data set.
-func Read(h *input.Handle, name string, hints Hints, emit func(*volume.Volume) error) error {
+func Read(h *input.Handle, name string, hints config.HDF5Hints, emit func(*volume.Volume) error) error {
 	file, err := openFile(h)
 	if err != nil {
 		return err

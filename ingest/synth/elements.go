@@ -80,7 +80,8 @@ func (w *encoder) head(t tag.Tag, vr string, length int) {
 
 func (w *encoder) set(e Elements) {
 	for _, t := range slices.SortedFunc(maps.Keys(e), tag.Tag.Compare) {
-		value, vr := e[t], ""
+		var vr string
+		value := e[t]
 		if typed, ok := value.(Typed); ok {
 			value, vr = typed.Value, typed.VR
 		} else {
@@ -118,7 +119,8 @@ var binaryTypes = map[string]volume.SampleType{
 }
 
 func valueBytes(vr string, value any) []byte {
-	data, pad := []byte(nil), byte(' ')
+	var data []byte
+	pad := byte(' ')
 	switch value := value.(type) {
 	case []byte:
 		data, pad = slices.Clip(value), 0

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"voxroom/config"
 	"voxroom/ingest"
 	"voxroom/internal/job/read"
 	"voxroom/internal/volume"
@@ -38,7 +39,7 @@ type conversion struct {
 func newConvert() *cobra.Command {
 	var out string
 	var asJSON bool
-	var hints ingest.HDF5Hints
+	var hints config.HDF5Hints
 	cmd := &cobra.Command{
 		Use:   "convert PATH... --out DIR",
 		Short: "Write each 3D volume under the paths as a NIfTI file",
@@ -46,8 +47,8 @@ func newConvert() *cobra.Command {
 			"3D volume (time point, echo, channel). 2D images are skipped. No existing file is replaced.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := hints.Validate(); err != nil {
-				return usageError{err}
+			if key, remedy := hints.Fault(); key != "" {
+				return usageError{fmt.Errorf("--hdf5-%s: %s", strings.TrimSuffix(key, "_mm"), remedy)}
 			}
 			if err := os.MkdirAll(out, 0o777); err != nil {
 				return err
