@@ -15,6 +15,7 @@ RACE_PACKAGES = ./daemon/... ./ingest ./internal/api/... ./internal/job/... ./in
 
 build: ## Write the executables to bin/
 	@scripts/install-packages build
+	@test -e bin/voxroom-view || echo "A first build compiles Dear ImGui, which takes several minutes."
 	go build -o bin/ ./cmd/...
 	@$(MAKE) --no-print-directory build-cuda
 
@@ -33,9 +34,11 @@ deb-check: ## Try the package in a clean Debian root; needs root and the network
 	@scripts/install-packages deb-check
 	scripts/deb-check
 
+# Building comes first so that no test waits on a compiler that is busy with ImGui.
 # -count=1: the test cache cannot see the sources of executables that a test builds.
 test: ## Run the tests; those on real scans only with a corpus
 	@scripts/install-packages test
+	go build ./...
 	go test -count=1 ./...
 	go test -count=1 -race -short $(RACE_PACKAGES)
 
