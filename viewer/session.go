@@ -74,9 +74,16 @@ func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
 	s := &Session{daemon: daemon, options: options, wanted: options.Open}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	s.active.Go(func() {
+		var reported string // the same news twice would draw the window for nothing
 		for {
-			err := daemon.Events(s.ctx, func(event api.Event) { s.post(s.ctx, func() { s.receive(event) }) })
-			s.post(s.ctx, func() { s.Offline = err })
+			err := daemon.Events(s.ctx, func(event api.Event) {
+				reported = ""
+				s.post(s.ctx, func() { s.receive(event) })
+			})
+			if err.Error() != reported {
+				reported = err.Error()
+				s.post(s.ctx, func() { s.Offline = err })
+			}
 			if !pause(s.ctx, retryPause) {
 				return
 			}

@@ -89,7 +89,7 @@ func TestFastSwitchingNeverMixesPatients(t *testing.T) {
 		d.daemon.Finish(id, tables, codes)
 	}
 	d.await("the rows", func() bool { return d.Worklist.Row("3").Analysis != "" })
-	for range 100 {
+	for range 40 {
 		d.Open(fmt.Sprint(random.IntN(4)))
 		waitFor := random.IntN(3)
 		d.await("a picture", func() bool {

@@ -66,7 +66,7 @@ func Run(ctx context.Context, o Options) error {
 
 	var frames atomic.Int32 // still to be drawn
 	wake := func() {
-		frames.Store(framesPerEvent)
+		frames.CompareAndSwap(0, 1)
 		glfw.PostEmptyEvent()
 	}
 	session, ui, err := start(ctx, o, wake)

@@ -87,7 +87,7 @@ func (u *UI) caption(p pen, at imgui.Vec2, align, width float32, text string) {
 	}
 	l := u.fit(p, text, width)
 	at = xy(float32(int(at.X-align*l.width)), float32(int(at.Y)))
-	imgui.WindowDrawList().AddRectFilled(at.Sub(xy(u.px(3), u.px(1))), at.Add(xy(l.width+u.px(3), u.px(p.size+2))), black.faded(0.55))
+	imgui.WindowDrawList().AddRectFilled(at.Sub(xy(u.px(3), u.px(1))), at.Add(xy(l.width+u.px(3), u.px(p.size+2))), black.faded(0.7))
 	u.drawFitted(p, at, l)
 }
 
