@@ -46,7 +46,7 @@ lint-cuda: $(FATBIN)
 # The toolkit's stub has every symbol of the driver; the preloaded library overrides those that we call.
 build/libcuda/emulated.so: $(wildcard $(KERNELS)/* $(EMULATOR)/*.* $(EMULATOR)/libcuda/*) | need-cuda
 	mkdir -p $(@D)
-	ln -sf $(CUDA_STUBS)/libcuda.so $(@D)/libcuda.so.1
+	install $(CUDA_STUBS)/libcuda.so $(@D)/libcuda.so.1
 	$(CXX) -std=c++17 -O3 -Wall -shared -fPIC -ftls-model=initial-exec -I$(CUDA_INCLUDE) -o $@ $(EMULATOR)/libcuda/libcuda.cpp
 
 test-cuda: $(FATBIN) build/libcuda/emulated.so ## Run the tests through gorgonia.org/cu, on an emulated driver

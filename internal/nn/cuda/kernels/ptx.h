@@ -23,9 +23,7 @@ DEVICE T load(Address at) {
 
 template <class T>
 DEVICE void store(Address at, T value) {
-  T* pointer = reinterpret_cast<T*>(at);
-  __builtin_assume(__isGlobal(pointer));
-  *pointer = value;
+  *static_cast<T*>(__cvta_global_to_generic(at)) = value;
 }
 
 // Raises a word to at least `level`. A stale look costs only a needless atomic.
