@@ -139,6 +139,7 @@ func TestOtherFilesAreSkippedWithoutBlocking(t *testing.T) {
 	must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	ingestFolder(t, dir, ingest.Options{}).wantProblem(t, 0, ingest.Skipped, "regular")
 	ingestFiles(t, map[string][]byte{"._1.dcm": []byte("\x00\x05\x16\x07\x00\x02")}).wantProblem(t, 0, ingest.Skipped, "not a DICOM")
+	ingestFiles(t, map[string][]byte{"job42.done": nil}).wantProblem(t, 0, ingest.Skipped, "not a DICOM")
 	ingestFiles(t, map[string][]byte{"scan.7z": []byte("7z")}).wantProblem(t, 0, ingest.Refused, "unpack")
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -70,10 +71,12 @@ func Unread(file input.File, err error) Entry {
 	return Entry{Problem: input.Blame(file, err), Key: key, Study: key}
 }
 
+var sliceName = regexp.MustCompile(`^\w[\w.-]*\d$|^\d$`)
+
 // foreign explains a file of none of our formats. Its name counts only in telling the user.
 func foreign(file input.File, start []byte) Entry {
-	if !slices.ContainsFunc(start, func(b byte) bool { return b != 0 }) && len(start) < 132 && strings.ContainsAny(file.Name(), "0123456789") {
-		// Numbered like a slice, and ending before DICOM's prefix would.
+	const prefixEnd = 132 // DICOM's
+	if len(start) < prefixEnd && len(bytes.Trim(start, "\x00")) == 0 && sliceName.MatchString(file.Name()) {
 		return Unread(file, errors.New("the file is empty or cut short"))
 	}
 	name := strings.TrimSuffix(strings.ToLower(file.Name()), ".gz")
@@ -111,7 +114,8 @@ type Report struct {
 }
 
 // Assemble emits the volumes of one series, whose entries share a key. Emit may keep nothing.
-// The error is emit's own: all that is wrong with the files is in the report.
+// The error is emit's own, unless that refuses a volume: all that is wrong with the files is
+// in the report.
 func (s *Session) Assemble(entries []Entry, emit func(*volume.Volume) error) (Report, error) {
 	var report Report
 	var readable []Entry
@@ -125,9 +129,11 @@ func (s *Session) Assemble(entries []Entry, emit func(*volume.Volume) error) (Re
 	var emitted int
 	var emitErr error
 	deliver := func(v *volume.Volume) error {
-		v.Narrow()
 		emitted++
-		emitErr = emit(v)
+		s.opener.Patiently(func() {
+			v.Narrow()
+			emitErr = emit(v)
+		})
 		return emitErr
 	}
 	var err error
@@ -141,7 +147,7 @@ func (s *Session) Assemble(entries []Entry, emit func(*volume.Volume) error) (Re
 			err = s.assembleHDF5(first, deliver)
 		}
 	}
-	if emitErr != nil {
+	if emitErr != nil && input.Blame(input.File{}, emitErr).Status != Refused {
 		return Report{}, emitErr
 	}
 	if err != nil {

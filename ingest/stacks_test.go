@@ -205,6 +205,7 @@ func TestWhatCannotBePlacedIsNotGuessed(t *testing.T) {
 	for reason, change := range map[string]synth.Elements{
 		"right angles":           {tag.ImageOrientationPatient: `1\0\0\0.7\0.7\0`},
 		"not made of numbers":    {tag.ImagePositionPatient: `1\x\3`},
+		"kilometre":              {tag.ImagePositionPatient: `1\1e30\3`},
 		"Siemens private header": {tag.ImageType: `ORIGINAL\PRIMARY\M\MOSAIC`},
 		"grid of slices":         {tag.ImageType: `ORIGINAL\PRIMARY\M\VFRAME`},
 		"quadruped":              {tag.AnatomicalOrientationType: "QUADRUPED"},

@@ -140,9 +140,12 @@ func (f *frame) read(in *Instance, a element.Set) error {
 	return cmp.Or(f.readPlane(a), f.readValues(a))
 }
 
+// farthest, in mm, is beyond any scanner, and its inverse below any voxel.
+const farthest = 1e6
+
 // positive returns x, or 0 unless it is a length.
 func positive(x float64) float64 {
-	if x > 0 && volume.Finite(x) {
+	if x > 1/farthest && x < farthest {
 		return x
 	}
 	return 0
@@ -169,6 +172,9 @@ func (p *plane) readPlane(a element.Set) error {
 	if !allFinite(origin, 3) || !allFinite(cosines, 6) {
 		return input.Refuse("the image's position or orientation is not made of numbers")
 	}
+	if volume.Vec(origin).Norm() > farthest {
+		return input.Refuse("the image's position is more than a kilometre from the scanner")
+	}
 	if a.Code(tag.AnatomicalOrientationType) == "QUADRUPED" {
 		return input.Refuse("a quadruped's axes are not supported")
 	}
@@ -190,7 +196,7 @@ func (f *frame) readValues(a element.Set) error {
 		f.rescale = volume.Rescale{Slope: a.Number(tag.RescaleSlope, 1), Intercept: a.Number(tag.RescaleIntercept, 0)}
 		dose := a.Number(tag.DoseGridScaling, 1)
 		f.rescale.Slope, f.rescale.Intercept = f.rescale.Slope*dose, f.rescale.Intercept*dose
-		if !volume.Finite(f.rescale.Slope + f.rescale.Intercept) {
+		if !(math.Abs(f.rescale.Slope)+math.Abs(f.rescale.Intercept) < math.MaxFloat32) {
 			return errors.New("the rescale slope or intercept is not a number")
 		}
 		if stored := a.Int(tag.PixelPaddingValue, math.MinInt); stored != math.MinInt {

@@ -197,6 +197,9 @@ func (p *pixelSource) read(dst []byte, index, threads int) error {
 	if err != nil {
 		return err
 	}
+	if p.codec == codec.JPEG { // it knows nothing of signs, so its top bit need not be one
+		decoded.Precision = max(decoded.Precision, p.bits)
+	}
 	if decoded.Lossy {
 		p.lossy.Store(true)
 	}

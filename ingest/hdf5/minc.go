@@ -98,7 +98,7 @@ func (a *array) readMINCRange(file libhdf5.Object, names []string) error {
 	if err != nil {
 		return err
 	}
-	if !(valid[1] > valid[0]) || !volume.Finite(valid[1]-valid[0]) {
+	if !(valid[1]-valid[0] >= 1) || !volume.Finite(valid[1]-valid[0]) {
 		return errors.New("the MINC image's valid range is empty")
 	}
 	slice := strings.IndexByte(a.axes, 'z')
@@ -124,7 +124,7 @@ func (a *array) readMINCTable(file libhdf5.Object, name string, imageAxes []stri
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(values, func(x float64) bool { return !volume.Finite(x) }) {
+	if slices.ContainsFunc(values, func(x float64) bool { return !(math.Abs(x) < math.MaxFloat32) }) {
 		return nil, errors.New("the MINC image's real range is not made of numbers")
 	}
 	var axes []int

@@ -21,6 +21,7 @@ type Opener struct {
 
 	halted   atomic.Bool
 	steps    atomic.Int64
+	patience atomic.Int64
 	mutex    sync.Mutex
 	archives map[File]func() (*archive, error)
 	opened   []*Handle // under the archives
@@ -68,7 +69,14 @@ func (o *Opener) Open(file File) (*Handle, error) {
 }
 
 // Steps counts the work done on all files. While it grows, no reader is hung.
-func (o *Opener) Steps() int64 { return o.steps.Load() }
+func (o *Opener) Steps() int64 { return o.steps.Add(o.patience.Load()) }
+
+// Patiently runs work that no file can hang, however long it takes. Steps grows meanwhile.
+func (o *Opener) Patiently(work func()) {
+	o.patience.Add(1)
+	defer o.patience.Add(-1)
+	work()
+}
 
 var errHalted = errors.New("reading was stopped")
 
@@ -86,11 +94,17 @@ func (o *Opener) Close() {
 }
 
 // ReadAt implements [io.ReaderAt].
-func (h *Handle) ReadAt(p []byte, offset int64) (int, error) {
-	if h.Step(); h.opener.Halted() {
-		return 0, errHalted
+func (h *Handle) ReadAt(p []byte, offset int64) (n int, err error) {
+	const stride = 4 << 20 // so that a long read from a slow disk shows progress
+	for n < len(p) && err == nil {
+		if h.Step(); h.opener.Halted() {
+			return n, errHalted
+		}
+		var got int
+		got, err = h.content.ReadAt(p[n:min(n+stride, len(p))], offset+int64(n))
+		n += got
 	}
-	return h.content.ReadAt(p, offset)
+	return n, err
 }
 
 // Stream returns the content from its start.

@@ -49,8 +49,12 @@ func Encode(data []byte, values []float64, t SampleType, r Rescale) {
 }
 
 func unscale[T Sample](dst []T, values []float64, r Rescale, round bool) {
+	dst = dst[:len(values)]
+	scaled := r != Rescale{Slope: 1}
 	for i, value := range values {
-		value = (value - r.Intercept) / r.Slope
+		if scaled {
+			value = (value - r.Intercept) / r.Slope
+		}
 		if round {
 			value = math.RoundToEven(value)
 		}

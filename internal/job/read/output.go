@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
 
 	"voxroom/ingest/nifti"
 	"voxroom/internal/volume"
@@ -18,7 +17,6 @@ type output struct {
 	dir     string
 	nifti   bool
 	volumes []Stored
-	writing atomic.Bool
 	draft   *volume.Draft
 }
 
@@ -46,8 +44,6 @@ func (o *output) discard() {
 }
 
 func (o *output) write(v *volume.Volume) error {
-	o.writing.Store(true)
-	defer o.writing.Store(false)
 	name := fmt.Sprintf("volume-%d", len(o.volumes))
 	stored := Stored{Base: name, Header: v.Header}
 	if o.nifti {

@@ -19,7 +19,7 @@ import (
 
 // The limits on a worker.
 const (
-	defaultSilence = 20 * time.Second
+	defaultSilence = 30 * time.Second
 	// defaultMemory is 1.5 times the largest volume.
 	defaultMemory = input.MaxVolumeBytes * 3 / 2
 )
@@ -33,7 +33,7 @@ type Reader struct {
 	Executable string        // of the worker; "" means this program
 	Scratch    string        // where temporary folders go; "" means the system's place
 	Memory     int64         // a worker's limit in bytes; 0 means 12 GiB
-	Silence    time.Duration // after which a worker counts as hung; 0 means 20 s
+	Silence    time.Duration // after which a worker counts as hung; 0 means 30 s
 	// NIfTI makes Assemble write each 3D volume as a .nii file, in place of volume files.
 	NIfTI bool
 }

@@ -3,7 +3,6 @@ package read
 import (
 	"context"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
 
 	"voxroom/ingest"
@@ -69,7 +68,7 @@ func (s *server) work(_ context.Context, r request, report func(progress)) (resu
 	session, out := s.session, &s.out
 	out.nifti, out.volumes = r.NIfTI, nil
 	defer out.discard()
-	defer heartbeat(&s.opener, &out.writing, report)()
+	defer heartbeat(&s.opener, report)()
 
 	switch {
 	case r.Entries != nil:
@@ -99,8 +98,8 @@ func (s *server) tryHere(ctx context.Context, r request) (done result, finished 
 	return done, true, err
 }
 
-// heartbeat reports, until stopped, each second in which reading moved on or a volume was being written.
-func heartbeat(opener *input.Opener, writing *atomic.Bool, report func(progress)) (stop func()) {
+// heartbeat reports, until stopped, each second in which work moved on.
+func heartbeat(opener *input.Opener, report func(progress)) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		ticker := time.NewTicker(time.Second)
@@ -110,7 +109,7 @@ func heartbeat(opener *input.Opener, writing *atomic.Bool, report func(progress)
 			case <-stopped:
 				return
 			case <-ticker.C:
-				if steps := opener.Steps(); steps != seen || writing.Load() {
+				if steps := opener.Steps(); steps != seen {
 					seen = steps
 					report(progress{})
 				}
