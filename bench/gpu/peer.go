@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"voxroom/config"
 	"voxroom/internal/nn"
@@ -52,6 +53,9 @@ func runPeer(model *config.Model, v *volume.Volume, ours *pipeline.Result) (resu
 	}
 	for _, layer := range net.Layers {
 		kind, op := describe(layer.Op)
+		if conv, ok := layer.Op.(*nn.Conv); ok && layer.Inputs[0] != nn.Input {
+			op = inflated(*conv, net.Layer(layer.Inputs[0]).Op)
+		}
 		job.Layers = append(job.Layers, peerLayer{kind, layer.Inputs, op})
 	}
 	description, err := json.Marshal(job)
@@ -78,8 +82,29 @@ func runPeer(model *config.Model, v *volume.Volume, ours *pipeline.Result) (resu
 	return result, json.Unmarshal(output, &result)
 }
 
-// describe names an op as the peer knows it. It refuses a kind that it does not know.
+// boxAlongZ recognises the sum that [nn.Network.Separated] takes out of an inflated kernel.
+func boxAlongZ(op nn.Op) (nn.Sweep, bool) {
+	window, ok := op.(*nn.Window)
+	if !ok || window.Max || window.Axes[nn.Y] != nn.Unit || window.Axes[nn.X] != nn.Unit {
+		return nn.Sweep{}, false
+	}
+	sweep, ok := window.Axes[nn.Z].(nn.Sweep)
+	return sweep, ok
+}
+
+// inflated puts that sum back, so that the peer runs the convolution that is in the file.
+func inflated(conv nn.Conv, before nn.Op) nn.Conv {
+	if sweep, ok := boxAlongZ(before); ok {
+		conv.Axes[nn.Z], conv.Weights = sweep, slices.Repeat(conv.Weights, sweep.Taps)
+	}
+	return conv
+}
+
+// describe names an op as the peer knows it. The peer refuses a kind that it does not know.
 func describe(op nn.Op) (kind string, fields any) {
+	if _, ok := boxAlongZ(op); ok {
+		return "identity", nil
+	}
 	switch op := op.(type) {
 	case *nn.Conv:
 		return "conv", op
@@ -87,6 +112,7 @@ func describe(op nn.Op) (kind string, fields any) {
 		return "concat", nil
 	case *nn.Window:
 		resize, resizing := op.Axes[nn.X].(nn.Resize)
+		_, pooling := op.Axes[nn.X].(nn.Pool)
 		var factors [3]float64
 		for axis, along := range op.Axes {
 			inputs, outputs := along.Step()
@@ -97,10 +123,11 @@ func describe(op nn.Op) (kind string, fields any) {
 			return "nearest", factors
 		case resizing:
 			return "linear", factors
-		case op.Max:
+		case pooling && op.Max:
 			return "max", op
+		case pooling:
+			return "mean", op
 		}
-		return "mean", op
 	}
 	return fmt.Sprintf("%T", op), nil
 }

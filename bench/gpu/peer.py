@@ -54,6 +54,8 @@ def convolution(op: Any, rank: int) -> Layer:
 def build(kind: str, op: Any, rank: int) -> Layer:
     if kind == "conv":
         return convolution(op, rank)
+    if kind == "identity":
+        return lambda x: x
     if kind == "concat":
         return lambda *xs: torch.cat(xs, 1)
     if kind in ("nearest", "linear"):
