@@ -172,9 +172,12 @@ func TestAWholeReading(t *testing.T) {
 
 	// A curve selects by features, and the picture follows its threshold while that is dragged.
 	d.do("mousemove %d %d; click 1", structures.Min.X+125, structures.Min.Y+66)
-	few := tinted(d.rest(3), axial)
-	d.do("mousemove %d %d; mousedown 1; mousemove %d %[2]d", structures.Max.X-100, structures.Max.Y-86, structures.Min.X)
-	d.await("nearly everything", func(p image.Image) bool { return tinted(p, axial) > few+10000 })
+	threshold := structures.Max.Y - 90
+	d.rest(3)
+	d.do("mousemove %d %d; mousedown 1; mousemove %d %[2]d", structures.Min.X+30, threshold, structures.Min.X)
+	d.await("nearly everything", func(p image.Image) bool { return tinted(p, axial) > 20000 })
+	d.do("mousemove %d %d", structures.Max.X-1, threshold)
+	d.await("no voxel", func(p image.Image) bool { return tinted(p, images) == 0 })
 	d.do("mouseup 1; key ctrl+z; key ctrl+z; key ctrl+z")
 	backToOpened("the tree")
 
