@@ -121,21 +121,21 @@ func (s *site) cpuSeconds() float64 {
 	return (s.procField("stat", user) + s.procField("stat", system)) / ticksPerSecond
 }
 
-// BenchmarkIdle watches 500,000 old files in 2,000 folders, for long enough to take in a survey.
+// BenchmarkIdle watches 500,000 old, empty files in 2,000 folders, for long enough to take in a survey.
 func BenchmarkIdle(b *testing.B) {
 	for b.Loop() {
 		s := newSite(b)
-		for n := range 500_000 {
+		const folders = 2000
+		for n := range 250 * folders {
 			s.write(fmt.Sprintf("%d/%d", n/250, n), nil)
 		}
-		time.Sleep(time.Minute) // for the files to count as old
 		s.start()
 		start := time.Now()
 		for busy := true; busy; {
 			time.Sleep(10 * time.Second)
 			status, err := s.client.Status(b.Context())
 			must(b, err)
-			busy = status.Unread > 0 || status.Series[api.Receiving] > 0
+			busy = status.Unread > 0 || status.Series[api.Receiving] > 0 || status.Series[api.Failed] < folders
 		}
 		b.ReportMetric(time.Since(start).Seconds(), "s-to-read")
 		s.stop()

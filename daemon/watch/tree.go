@@ -123,6 +123,8 @@ func (w *Watcher) list(path string, thorough bool) {
 		f.stamp = stampOf(info)
 	}
 
+	// A long scan reports as it goes, so that reading can begin.
+	defer w.flush()
 	folderHash := hash(path)
 	present := make(map[int64]bool, len(names))
 	for _, name := range names {
