@@ -13,8 +13,8 @@ import (
 
 const (
 	sampleVectors = 1 << 16
-	// The network runs twice on sampled slices. They are one in sliceStride, and more while they
-	// take less than freeWork multiply-adds, which is about a tenth of a second.
+	// The network runs twice on sampled slices. Of n, they are √n or one in sliceStride, and more
+	// while they take less than freeWork multiply-adds, which is about a tenth of a second.
 	sliceStride = 16
 	freeWork    = 2e10
 )
@@ -24,7 +24,7 @@ const (
 func (r *run) sampleSlices(rarity *[levels]float64) []int {
 	candidates := r.survey.slices[r.survey.first:r.survey.end]
 	affordable := int(min(freeWork/(r.plan.MultiplyAdds()/float64(len(candidates))+1), float64(len(candidates))))
-	count := max((len(candidates)+sliceStride-1)/sliceStride, affordable)
+	count := max((len(candidates)+sliceStride-1)/sliceStride, int(math.Sqrt(float64(len(candidates)))), affordable)
 	var chosen []int
 	for stratum := range count {
 		best, highest := -1, 0.0

@@ -5,9 +5,11 @@ package spectral
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -25,24 +27,51 @@ func fiedlerOrder(w *mat.SymDense) (order []int, degrees []float64, err error) {
 	if n <= 2 {
 		return order, degrees, nil
 	}
-	laplacian := mat.NewSymDense(n, nil)
+	// The first eigenvector is √D. Raising its eigenvalue from 0 to past the largest, 2, leaves v first.
+	total, laplacian := floats.Sum(degrees), mat.NewSymDense(n, nil)
 	for i := range n {
 		for j := i; j < n; j++ {
-			laplacian.SetSym(i, j, -w.At(i, j)/math.Sqrt(degrees[i]*degrees[j]))
+			root := math.Sqrt(degrees[i] * degrees[j])
+			laplacian.SetSym(i, j, 3*root/total-w.At(i, j)/root)
 		}
 		laplacian.SetSym(i, i, laplacian.At(i, i)+1)
 	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(laplacian, true) {
-		return nil, nil, errors.New("spectral: the eigenvalues did not converge")
+	v, err := firstEigenvector(laplacian)
+	if err != nil {
+		return nil, nil, err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	place := func(i int) float64 { return vectors.At(i, 1) / math.Sqrt(degrees[i]) }
+	place := func(i int) float64 { return v.AtVec(i) / math.Sqrt(degrees[i]) }
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(place(a), place(b)) })
 	// An eigenvector's sign is arbitrary.
 	if order[0] > order[n-1] {
 		slices.Reverse(order)
 	}
 	return order, degrees, nil
+}
+
+// firstEigenvector returns the eigenvector of a's smallest eigenvalue, and spoils a. Inverse
+// iteration from just below that value costs a small part of finding all the vectors.
+func firstEigenvector(a *mat.SymDense) (*mat.VecDense, error) {
+	const below, iterations = 1e-10, 3
+	n := a.SymmetricDim()
+	var eigen mat.EigenSym
+	if !eigen.Factorize(a, false) {
+		return nil, errors.New("spectral: the eigenvalues did not converge")
+	}
+	shift, v := eigen.RawValues()[0]-below, mat.NewVecDense(n, nil)
+	for i := range n {
+		a.SetSym(i, i, a.At(i, i)-shift)
+		v.SetVec(i, math.Sin(float64(i*i+1))) // any start without a pattern
+	}
+	var shifted mat.Cholesky
+	if !shifted.Factorize(a) {
+		return nil, errors.New("spectral: the shifted Laplacian is not positive definite")
+	}
+	for range iterations {
+		if err := shifted.SolveVecTo(v, v); err != nil {
+			return nil, fmt.Errorf("spectral: %w", err)
+		}
+		v.ScaleVec(1/v.Norm(2), v)
+	}
+	return v, nil
 }
