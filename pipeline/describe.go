@@ -48,7 +48,8 @@ func (r *run) tally(result *Result) {
 
 // organise adds the feature order and the tree. What is outside takes no part in either, and is the
 // first child of the root.
-func organise(a *analysis.Analysis) (err error) {
+func (r *run) organise(result *Result) (err error) {
+	a := result.Analysis
 	inside := a.Codebook
 	if a.Outside >= 0 {
 		inside = inside[:a.Outside]
@@ -57,7 +58,7 @@ func organise(a *analysis.Analysis) (err error) {
 	if a.Order, err = spectral.Order(a.Similarity); err != nil {
 		return err
 	}
-	if a.Tree, err = spectral.Tree(inside); err != nil {
+	if a.Tree, err = spectral.Tree(inside, spectral.CountContacts(result.Codes, a.Grid.Dims, r.threads)); err != nil {
 		return err
 	}
 	darkerFirst(a, a.Tree)

@@ -75,7 +75,7 @@ func Run(ctx context.Context, backend nn.Backend, v *volume.Volume, model *confi
 		{"prepare", func() error { return r.prepare(v, model, result, options.KeepFeatures) }},
 		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
 		{"codes", func() error { return r.encode(ctx, centroids, result) }},
-		{"tree", func() error { r.tally(result); return organise(result.Analysis) }},
+		{"tree", func() error { r.tally(result); return r.organise(result) }},
 	} {
 		start := time.Now()
 		if err := stage.do(); err != nil {

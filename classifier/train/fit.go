@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"voxroom/classifier"
+	"voxroom/internal/nn/grad"
 )
 
 const (
@@ -30,7 +31,7 @@ func fit(samples []sample) *classifier.Network {
 		}
 	}
 	mean, scale := standardisation(samples)
-	urns, optimiser := sortIntoUrns(samples), newAdamW(len(network.Parameters))
+	urns, optimiser := sortIntoUrns(samples), grad.NewAdamW(len(network.Parameters), weightDecay)
 	batch, outputs := matrix(batchSize, classifier.FeatureCount), make([]int, batchSize)
 	for step := range steps {
 		for row := range outputs {
@@ -41,7 +42,7 @@ func fit(samples []sample) *classifier.Network {
 			}
 		}
 		backPropagate(gradient, network, batch, outputs)
-		optimiser.update(network.Parameters, gradient.Parameters, learningRate*(1-float64(step)/steps))
+		optimiser.Update(network.Parameters, gradient.Parameters, learningRate*(1-float64(step)/steps))
 	}
 	// The standardisation moves into the first layer, so that the network takes features as they are.
 	for i := range mean {

@@ -53,7 +53,7 @@ func TestTreeIsBinaryAndKeepsUnequalClustersWhole(t *testing.T) {
 	}
 	codebook = append(codebook, codebook[0], codebook[0])
 	clusters[0] = append(clusters[0], len(codebook)-2, len(codebook)-1)
-	root, err := spectral.Tree(codebook)
+	root, err := spectral.Tree(codebook, new(spectral.Contacts))
 	if err != nil || len(root.Codes) != len(codebook) {
 		t.Fatal(root, err)
 	}
@@ -73,5 +73,22 @@ func TestTreeIsBinaryAndKeepsUnequalClustersWhole(t *testing.T) {
 	}
 	if visit(root, 0); len(clusters) > 0 {
 		t.Errorf("no node near the root is %v", clusters)
+	}
+}
+
+func TestCodesThatTouchStayTogether(t *testing.T) {
+	// Code 1 is as near to 0 as to 2, so only its place in the volume can decide.
+	for _, c := range []struct{ row, want []uint8 }{{[]uint8{0, 1, 0, 1, 0, 2}, []uint8{0, 1}}, {[]uint8{2, 1, 2, 1, 2, 0}, []uint8{1, 2}}} {
+		contacts := spectral.CountContacts(slices.Repeat(c.row, 6), [3]int{6, 2, 3}, 2)
+		if first := c.row[0]; contacts[first][1] != 12 || contacts[first][first] != 3*(3+4) {
+			t.Errorf("row %v: %d and %d contacts", c.row, contacts[first][1], contacts[first][first])
+		}
+		root, err := spectral.Tree([][]float32{{0}, {1}, {2}}, contacts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.ContainsFunc(root.Children, func(n *analysis.Node) bool { return slices.Equal(n.Codes, []int{int(c.want[0]), int(c.want[1])}) }) {
+			t.Errorf("row %v: split into %v and %v", c.row, root.Children[0].Codes, root.Children[1].Codes)
+		}
 	}
 }

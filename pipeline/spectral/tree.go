@@ -10,7 +10,8 @@ import (
 )
 
 // Tree splits the codes of a codebook in two by a normalised cut, again and again, down to single codes.
-func Tree(codebook [][]float32) (*analysis.Node, error) {
+// Codes belong together if their centroids are near, and the more so the more often their voxels touch.
+func Tree(codebook [][]float32, contacts *Contacts) (*analysis.Node, error) {
 	distances, codes := mat.NewSymDense(len(codebook), nil), make([]int, len(codebook))
 	for i, a := range codebook {
 		codes[i] = i
@@ -22,10 +23,10 @@ func Tree(codebook [][]float32) (*analysis.Node, error) {
 			distances.SetSym(i, j, math.Sqrt(sum))
 		}
 	}
-	return grow(codes, distances)
+	return grow(codes, distances, contacts)
 }
 
-func grow(codes []int, distances *mat.SymDense) (*analysis.Node, error) {
+func grow(codes []int, distances *mat.SymDense, contacts *Contacts) (*analysis.Node, error) {
 	node := &analysis.Node{Codes: slices.Sorted(slices.Values(codes)), Children: []*analysis.Node{}}
 	if len(codes) == 1 {
 		return node, nil
@@ -33,6 +34,11 @@ func grow(codes []int, distances *mat.SymDense) (*analysis.Node, error) {
 	var among mat.SymDense
 	among.SubsetSym(distances, node.Codes)
 	w := affinities(&among)
+	for i, a := range node.Codes {
+		for j, b := range node.Codes[:i+1] {
+			w.SetSym(i, j, w.At(i, j)*math.Sqrt(float64(1+contacts[a][b]+contacts[b][a])))
+		}
+	}
 	order, degrees, err := fiedlerOrder(w)
 	if err != nil {
 		return nil, err
@@ -42,7 +48,7 @@ func grow(codes []int, distances *mat.SymDense) (*analysis.Node, error) {
 		order[i] = node.Codes[vertex]
 	}
 	for _, part := range [][]int{order[:at], order[at:]} {
-		child, err := grow(part, distances)
+		child, err := grow(part, distances, contacts)
 		if err != nil {
 			return nil, err
 		}
