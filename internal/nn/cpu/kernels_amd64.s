@@ -1943,7 +1943,7 @@ l60:
 	RET
 
 // func winogradInAVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·winogradInAVX2(SB), $1216-96
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -1972,41 +1972,47 @@ l61:
 	VMOVUPS (R11), Y2
 
 l62:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x01, SI
-	JCC     l63
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x01, SI
+	JCC        l63
+	VMOVUPS    (R11), Y3
 
 l63:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x02, SI
-	JCC     l64
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x02, SI
+	JCC        l64
+	VMOVUPS    (R11), Y4
 
 l64:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x03, SI
-	JCC     l65
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x03, SI
+	JCC        l65
+	VMOVUPS    (R11), Y5
 
 l65:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x04, SI
-	JCC     l66
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x04, SI
+	JCC        l66
+	VMOVUPS    (R11), Y6
 
 l66:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x05, SI
-	JCC     l67
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x05, SI
+	JCC        l67
+	VMOVUPS    (R11), Y7
 
 l67:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2035,41 +2041,47 @@ l67:
 	VMOVUPS      (R11), Y2
 
 l68:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x07, SI
-	JCC     l69
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x07, SI
+	JCC        l69
+	VMOVUPS    (R11), Y3
 
 l69:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x08, SI
-	JCC     l70
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x08, SI
+	JCC        l70
+	VMOVUPS    (R11), Y4
 
 l70:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x09, SI
-	JCC     l71
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x09, SI
+	JCC        l71
+	VMOVUPS    (R11), Y5
 
 l71:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x0a, SI
-	JCC     l72
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x0a, SI
+	JCC        l72
+	VMOVUPS    (R11), Y6
 
 l72:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x0b, SI
-	JCC     l73
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x0b, SI
+	JCC        l73
+	VMOVUPS    (R11), Y7
 
 l73:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2098,41 +2110,47 @@ l73:
 	VMOVUPS      (R11), Y2
 
 l74:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x0d, SI
-	JCC     l75
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0d, SI
+	JCC        l75
+	VMOVUPS    (R11), Y3
 
 l75:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x0e, SI
-	JCC     l76
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x0e, SI
+	JCC        l76
+	VMOVUPS    (R11), Y4
 
 l76:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x0f, SI
-	JCC     l77
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x0f, SI
+	JCC        l77
+	VMOVUPS    (R11), Y5
 
 l77:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x10, SI
-	JCC     l78
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x10, SI
+	JCC        l78
+	VMOVUPS    (R11), Y6
 
 l78:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x11, SI
-	JCC     l79
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x11, SI
+	JCC        l79
+	VMOVUPS    (R11), Y7
 
 l79:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2161,41 +2179,47 @@ l79:
 	VMOVUPS      (R11), Y2
 
 l80:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x13, SI
-	JCC     l81
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x13, SI
+	JCC        l81
+	VMOVUPS    (R11), Y3
 
 l81:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x14, SI
-	JCC     l82
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x14, SI
+	JCC        l82
+	VMOVUPS    (R11), Y4
 
 l82:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x15, SI
-	JCC     l83
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x15, SI
+	JCC        l83
+	VMOVUPS    (R11), Y5
 
 l83:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x16, SI
-	JCC     l84
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x16, SI
+	JCC        l84
+	VMOVUPS    (R11), Y6
 
 l84:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x17, SI
-	JCC     l85
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x17, SI
+	JCC        l85
+	VMOVUPS    (R11), Y7
 
 l85:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2224,41 +2248,47 @@ l85:
 	VMOVUPS      (R11), Y2
 
 l86:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x19, SI
-	JCC     l87
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x19, SI
+	JCC        l87
+	VMOVUPS    (R11), Y3
 
 l87:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x1a, SI
-	JCC     l88
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x1a, SI
+	JCC        l88
+	VMOVUPS    (R11), Y4
 
 l88:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x1b, SI
-	JCC     l89
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x1b, SI
+	JCC        l89
+	VMOVUPS    (R11), Y5
 
 l89:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x1c, SI
-	JCC     l90
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x1c, SI
+	JCC        l90
+	VMOVUPS    (R11), Y6
 
 l90:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x1d, SI
-	JCC     l91
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x1d, SI
+	JCC        l91
+	VMOVUPS    (R11), Y7
 
 l91:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2287,41 +2317,47 @@ l91:
 	VMOVUPS      (R11), Y2
 
 l92:
-	ADDQ    R8, R11
-	VXORPS  Y3, Y3, Y3
-	BTQ     $0x1f, SI
-	JCC     l93
-	VMOVUPS (R11), Y3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x1f, SI
+	JCC        l93
+	VMOVUPS    (R11), Y3
 
 l93:
-	ADDQ    R8, R11
-	VXORPS  Y4, Y4, Y4
-	BTQ     $0x20, SI
-	JCC     l94
-	VMOVUPS (R11), Y4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x20, SI
+	JCC        l94
+	VMOVUPS    (R11), Y4
 
 l94:
-	ADDQ    R8, R11
-	VXORPS  Y5, Y5, Y5
-	BTQ     $0x21, SI
-	JCC     l95
-	VMOVUPS (R11), Y5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x21, SI
+	JCC        l95
+	VMOVUPS    (R11), Y5
 
 l95:
-	ADDQ    R8, R11
-	VXORPS  Y6, Y6, Y6
-	BTQ     $0x22, SI
-	JCC     l96
-	VMOVUPS (R11), Y6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x22, SI
+	JCC        l96
+	VMOVUPS    (R11), Y6
 
 l96:
-	ADDQ    R8, R11
-	VXORPS  Y7, Y7, Y7
-	BTQ     $0x23, SI
-	JCC     l97
-	VMOVUPS (R11), Y7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x23, SI
+	JCC        l97
+	VMOVUPS    (R11), Y7
 
 l97:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Y4, Y6, Y8
 	VSUBPS       Y3, Y5, Y9
@@ -2544,7 +2580,7 @@ DATA constant1<>+0(SB)/4, $(4.0)
 GLOBL constant1<>(SB), RODATA|NOPTR, $4
 
 // func winogradOut2AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·winogradOut2AVX2(SB), $1216-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -2752,16 +2788,18 @@ l99:
 	VFMADD231PS Y5, Y6, Y4
 
 l102:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l103
-	VMOVUPS Y3, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l103
+	VMOVUPS    Y3, (R12)
+	PREFETCHT0 1024(R12)
 
 l103:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l104
-	VMOVUPS Y4, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l104
+	VMOVUPS    Y4, (R12)
+	PREFETCHT0 1024(R12)
 
 l104:
 	ADDQ        BX, R12
@@ -2812,16 +2850,18 @@ l105:
 	VFMADD231PS Y2, Y5, Y4
 
 l108:
-	MOVQ    R8, DI
-	BTQ     $0x06, DX
-	JCC     l109
-	VMOVUPS Y3, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x06, DX
+	JCC        l109
+	VMOVUPS    Y3, (DI)
+	PREFETCHT0 1024(DI)
 
 l109:
-	ADDQ    BX, DI
-	BTQ     $0x07, DX
-	JCC     l110
-	VMOVUPS Y4, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x07, DX
+	JCC        l110
+	VMOVUPS    Y4, (DI)
+	PREFETCHT0 1024(DI)
 
 l110:
 	ADDQ BX, DI
@@ -2836,7 +2876,7 @@ DATA constant2<>+0(SB)/4, $(8.0)
 GLOBL constant2<>(SB), RODATA|NOPTR, $4
 
 // func winogradOut3AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·winogradOut3AVX2(SB), $1216-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -3074,22 +3114,25 @@ l112:
 	VFMADD231PS Y6, Y8, Y7
 
 l116:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l117
-	VMOVUPS Y4, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l117
+	VMOVUPS    Y4, (R12)
+	PREFETCHT0 1024(R12)
 
 l117:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l118
-	VMOVUPS Y5, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l118
+	VMOVUPS    Y5, (R12)
+	PREFETCHT0 1024(R12)
 
 l118:
-	ADDQ    BX, R12
-	BTQ     $0x02, DX
-	JCC     l119
-	VMOVUPS Y7, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l119
+	VMOVUPS    Y7, (R12)
+	PREFETCHT0 1024(R12)
 
 l119:
 	ADDQ        BX, R12
@@ -3152,22 +3195,25 @@ l120:
 	VFMADD231PS Y6, Y8, Y7
 
 l124:
-	MOVQ    R8, R12
-	BTQ     $0x06, DX
-	JCC     l125
-	VMOVUPS Y4, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x06, DX
+	JCC        l125
+	VMOVUPS    Y4, (R12)
+	PREFETCHT0 1024(R12)
 
 l125:
-	ADDQ    BX, R12
-	BTQ     $0x07, DX
-	JCC     l126
-	VMOVUPS Y5, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x07, DX
+	JCC        l126
+	VMOVUPS    Y5, (R12)
+	PREFETCHT0 1024(R12)
 
 l126:
-	ADDQ    BX, R12
-	BTQ     $0x08, DX
-	JCC     l127
-	VMOVUPS Y7, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x08, DX
+	JCC        l127
+	VMOVUPS    Y7, (R12)
+	PREFETCHT0 1024(R12)
 
 l127:
 	ADDQ        BX, R12
@@ -3230,22 +3276,25 @@ l128:
 	VFMADD231PS Y3, Y6, Y7
 
 l132:
-	MOVQ    R8, DI
-	BTQ     $0x0c, DX
-	JCC     l133
-	VMOVUPS Y4, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x0c, DX
+	JCC        l133
+	VMOVUPS    Y4, (DI)
+	PREFETCHT0 1024(DI)
 
 l133:
-	ADDQ    BX, DI
-	BTQ     $0x0d, DX
-	JCC     l134
-	VMOVUPS Y5, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x0d, DX
+	JCC        l134
+	VMOVUPS    Y5, (DI)
+	PREFETCHT0 1024(DI)
 
 l134:
-	ADDQ    BX, DI
-	BTQ     $0x0e, DX
-	JCC     l135
-	VMOVUPS Y7, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x0e, DX
+	JCC        l135
+	VMOVUPS    Y7, (DI)
+	PREFETCHT0 1024(DI)
 
 l135:
 	ADDQ BX, DI
@@ -3257,7 +3306,7 @@ l135:
 	RET
 
 // func winogradOut4AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·winogradOut4AVX2(SB), $1216-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -3525,28 +3574,32 @@ l137:
 	VFMADD231PS Y7, Y8, Y6
 
 l142:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l143
-	VMOVUPS Y5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l143
+	VMOVUPS    Y5, (R12)
+	PREFETCHT0 1024(R12)
 
 l143:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l144
-	VMOVUPS Y9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l144
+	VMOVUPS    Y9, (R12)
+	PREFETCHT0 1024(R12)
 
 l144:
-	ADDQ    BX, R12
-	BTQ     $0x02, DX
-	JCC     l145
-	VMOVUPS Y11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l145
+	VMOVUPS    Y11, (R12)
+	PREFETCHT0 1024(R12)
 
 l145:
-	ADDQ    BX, R12
-	BTQ     $0x03, DX
-	JCC     l146
-	VMOVUPS Y6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l146
+	VMOVUPS    Y6, (R12)
+	PREFETCHT0 1024(R12)
 
 l146:
 	ADDQ        BX, R12
@@ -3621,28 +3674,32 @@ l147:
 	VFMADD231PS Y7, Y8, Y6
 
 l152:
-	MOVQ    R8, R12
-	BTQ     $0x06, DX
-	JCC     l153
-	VMOVUPS Y5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x06, DX
+	JCC        l153
+	VMOVUPS    Y5, (R12)
+	PREFETCHT0 1024(R12)
 
 l153:
-	ADDQ    BX, R12
-	BTQ     $0x07, DX
-	JCC     l154
-	VMOVUPS Y9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x07, DX
+	JCC        l154
+	VMOVUPS    Y9, (R12)
+	PREFETCHT0 1024(R12)
 
 l154:
-	ADDQ    BX, R12
-	BTQ     $0x08, DX
-	JCC     l155
-	VMOVUPS Y11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x08, DX
+	JCC        l155
+	VMOVUPS    Y11, (R12)
+	PREFETCHT0 1024(R12)
 
 l155:
-	ADDQ    BX, R12
-	BTQ     $0x09, DX
-	JCC     l156
-	VMOVUPS Y6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l156
+	VMOVUPS    Y6, (R12)
+	PREFETCHT0 1024(R12)
 
 l156:
 	ADDQ        BX, R12
@@ -3717,28 +3774,32 @@ l157:
 	VFMADD231PS Y7, Y8, Y6
 
 l162:
-	MOVQ    R8, R12
-	BTQ     $0x0c, DX
-	JCC     l163
-	VMOVUPS Y5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x0c, DX
+	JCC        l163
+	VMOVUPS    Y5, (R12)
+	PREFETCHT0 1024(R12)
 
 l163:
-	ADDQ    BX, R12
-	BTQ     $0x0d, DX
-	JCC     l164
-	VMOVUPS Y9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0d, DX
+	JCC        l164
+	VMOVUPS    Y9, (R12)
+	PREFETCHT0 1024(R12)
 
 l164:
-	ADDQ    BX, R12
-	BTQ     $0x0e, DX
-	JCC     l165
-	VMOVUPS Y11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0e, DX
+	JCC        l165
+	VMOVUPS    Y11, (R12)
+	PREFETCHT0 1024(R12)
 
 l165:
-	ADDQ    BX, R12
-	BTQ     $0x0f, DX
-	JCC     l166
-	VMOVUPS Y6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0f, DX
+	JCC        l166
+	VMOVUPS    Y6, (R12)
+	PREFETCHT0 1024(R12)
 
 l166:
 	ADDQ        BX, R12
@@ -3813,28 +3874,32 @@ l167:
 	VFMADD231PS Y4, Y7, Y6
 
 l172:
-	MOVQ    R8, DI
-	BTQ     $0x12, DX
-	JCC     l173
-	VMOVUPS Y5, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x12, DX
+	JCC        l173
+	VMOVUPS    Y5, (DI)
+	PREFETCHT0 1024(DI)
 
 l173:
-	ADDQ    BX, DI
-	BTQ     $0x13, DX
-	JCC     l174
-	VMOVUPS Y9, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x13, DX
+	JCC        l174
+	VMOVUPS    Y9, (DI)
+	PREFETCHT0 1024(DI)
 
 l174:
-	ADDQ    BX, DI
-	BTQ     $0x14, DX
-	JCC     l175
-	VMOVUPS Y11, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x14, DX
+	JCC        l175
+	VMOVUPS    Y11, (DI)
+	PREFETCHT0 1024(DI)
 
 l175:
-	ADDQ    BX, DI
-	BTQ     $0x15, DX
-	JCC     l176
-	VMOVUPS Y6, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x15, DX
+	JCC        l176
+	VMOVUPS    Y6, (DI)
+	PREFETCHT0 1024(DI)
 
 l176:
 	ADDQ BX, DI
@@ -4056,7 +4121,7 @@ DATA constant3<>+0(SB)/4, $(256.0)
 GLOBL constant3<>(SB), RODATA|NOPTR, $4
 
 // func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·winogradInAVX512(SB), $2368-96
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -4085,41 +4150,47 @@ l193:
 	VMOVUPS (R11), Z2
 
 l194:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x01, SI
-	JCC     l195
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x01, SI
+	JCC        l195
+	VMOVUPS    (R11), Z3
 
 l195:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x02, SI
-	JCC     l196
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x02, SI
+	JCC        l196
+	VMOVUPS    (R11), Z4
 
 l196:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x03, SI
-	JCC     l197
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x03, SI
+	JCC        l197
+	VMOVUPS    (R11), Z5
 
 l197:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x04, SI
-	JCC     l198
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x04, SI
+	JCC        l198
+	VMOVUPS    (R11), Z6
 
 l198:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x05, SI
-	JCC     l199
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x05, SI
+	JCC        l199
+	VMOVUPS    (R11), Z7
 
 l199:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4148,41 +4219,47 @@ l199:
 	VMOVUPS      (R11), Z2
 
 l200:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x07, SI
-	JCC     l201
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x07, SI
+	JCC        l201
+	VMOVUPS    (R11), Z3
 
 l201:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x08, SI
-	JCC     l202
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x08, SI
+	JCC        l202
+	VMOVUPS    (R11), Z4
 
 l202:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x09, SI
-	JCC     l203
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x09, SI
+	JCC        l203
+	VMOVUPS    (R11), Z5
 
 l203:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x0a, SI
-	JCC     l204
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x0a, SI
+	JCC        l204
+	VMOVUPS    (R11), Z6
 
 l204:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x0b, SI
-	JCC     l205
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x0b, SI
+	JCC        l205
+	VMOVUPS    (R11), Z7
 
 l205:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4211,41 +4288,47 @@ l205:
 	VMOVUPS      (R11), Z2
 
 l206:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x0d, SI
-	JCC     l207
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x0d, SI
+	JCC        l207
+	VMOVUPS    (R11), Z3
 
 l207:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x0e, SI
-	JCC     l208
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x0e, SI
+	JCC        l208
+	VMOVUPS    (R11), Z4
 
 l208:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x0f, SI
-	JCC     l209
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x0f, SI
+	JCC        l209
+	VMOVUPS    (R11), Z5
 
 l209:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x10, SI
-	JCC     l210
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x10, SI
+	JCC        l210
+	VMOVUPS    (R11), Z6
 
 l210:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x11, SI
-	JCC     l211
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x11, SI
+	JCC        l211
+	VMOVUPS    (R11), Z7
 
 l211:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4274,41 +4357,47 @@ l211:
 	VMOVUPS      (R11), Z2
 
 l212:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x13, SI
-	JCC     l213
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x13, SI
+	JCC        l213
+	VMOVUPS    (R11), Z3
 
 l213:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x14, SI
-	JCC     l214
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x14, SI
+	JCC        l214
+	VMOVUPS    (R11), Z4
 
 l214:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x15, SI
-	JCC     l215
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x15, SI
+	JCC        l215
+	VMOVUPS    (R11), Z5
 
 l215:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x16, SI
-	JCC     l216
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x16, SI
+	JCC        l216
+	VMOVUPS    (R11), Z6
 
 l216:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x17, SI
-	JCC     l217
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x17, SI
+	JCC        l217
+	VMOVUPS    (R11), Z7
 
 l217:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4337,41 +4426,47 @@ l217:
 	VMOVUPS      (R11), Z2
 
 l218:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x19, SI
-	JCC     l219
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x19, SI
+	JCC        l219
+	VMOVUPS    (R11), Z3
 
 l219:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x1a, SI
-	JCC     l220
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x1a, SI
+	JCC        l220
+	VMOVUPS    (R11), Z4
 
 l220:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x1b, SI
-	JCC     l221
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x1b, SI
+	JCC        l221
+	VMOVUPS    (R11), Z5
 
 l221:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x1c, SI
-	JCC     l222
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x1c, SI
+	JCC        l222
+	VMOVUPS    (R11), Z6
 
 l222:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x1d, SI
-	JCC     l223
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x1d, SI
+	JCC        l223
+	VMOVUPS    (R11), Z7
 
 l223:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4400,41 +4495,47 @@ l223:
 	VMOVUPS      (R11), Z2
 
 l224:
-	ADDQ    R8, R11
-	VXORPS  Z3, Z3, Z3
-	BTQ     $0x1f, SI
-	JCC     l225
-	VMOVUPS (R11), Z3
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x1f, SI
+	JCC        l225
+	VMOVUPS    (R11), Z3
 
 l225:
-	ADDQ    R8, R11
-	VXORPS  Z4, Z4, Z4
-	BTQ     $0x20, SI
-	JCC     l226
-	VMOVUPS (R11), Z4
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x20, SI
+	JCC        l226
+	VMOVUPS    (R11), Z4
 
 l226:
-	ADDQ    R8, R11
-	VXORPS  Z5, Z5, Z5
-	BTQ     $0x21, SI
-	JCC     l227
-	VMOVUPS (R11), Z5
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x21, SI
+	JCC        l227
+	VMOVUPS    (R11), Z5
 
 l227:
-	ADDQ    R8, R11
-	VXORPS  Z6, Z6, Z6
-	BTQ     $0x22, SI
-	JCC     l228
-	VMOVUPS (R11), Z6
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x22, SI
+	JCC        l228
+	VMOVUPS    (R11), Z6
 
 l228:
-	ADDQ    R8, R11
-	VXORPS  Z7, Z7, Z7
-	BTQ     $0x23, SI
-	JCC     l229
-	VMOVUPS (R11), Z7
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x23, SI
+	JCC        l229
+	VMOVUPS    (R11), Z7
 
 l229:
+	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
 	VSUBPS       Z3, Z5, Z9
@@ -4651,7 +4752,7 @@ l229:
 	RET
 
 // func winogradOut2AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·winogradOut2AVX512(SB), $2368-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -4859,16 +4960,18 @@ l231:
 	VFMADD231PS Z5, Z6, Z4
 
 l234:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l235
-	VMOVUPS Z3, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l235
+	VMOVUPS    Z3, (R12)
+	PREFETCHT0 1024(R12)
 
 l235:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l236
-	VMOVUPS Z4, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l236
+	VMOVUPS    Z4, (R12)
+	PREFETCHT0 1024(R12)
 
 l236:
 	ADDQ        BX, R12
@@ -4919,16 +5022,18 @@ l237:
 	VFMADD231PS Z2, Z5, Z4
 
 l240:
-	MOVQ    R8, DI
-	BTQ     $0x06, DX
-	JCC     l241
-	VMOVUPS Z3, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x06, DX
+	JCC        l241
+	VMOVUPS    Z3, (DI)
+	PREFETCHT0 1024(DI)
 
 l241:
-	ADDQ    BX, DI
-	BTQ     $0x07, DX
-	JCC     l242
-	VMOVUPS Z4, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x07, DX
+	JCC        l242
+	VMOVUPS    Z4, (DI)
+	PREFETCHT0 1024(DI)
 
 l242:
 	ADDQ BX, DI
@@ -4940,7 +5045,7 @@ l242:
 	RET
 
 // func winogradOut3AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·winogradOut3AVX512(SB), $2368-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -5178,22 +5283,25 @@ l244:
 	VFMADD231PS Z6, Z8, Z7
 
 l248:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l249
-	VMOVUPS Z4, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l249
+	VMOVUPS    Z4, (R12)
+	PREFETCHT0 1024(R12)
 
 l249:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l250
-	VMOVUPS Z5, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l250
+	VMOVUPS    Z5, (R12)
+	PREFETCHT0 1024(R12)
 
 l250:
-	ADDQ    BX, R12
-	BTQ     $0x02, DX
-	JCC     l251
-	VMOVUPS Z7, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l251
+	VMOVUPS    Z7, (R12)
+	PREFETCHT0 1024(R12)
 
 l251:
 	ADDQ        BX, R12
@@ -5256,22 +5364,25 @@ l252:
 	VFMADD231PS Z6, Z8, Z7
 
 l256:
-	MOVQ    R8, R12
-	BTQ     $0x06, DX
-	JCC     l257
-	VMOVUPS Z4, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x06, DX
+	JCC        l257
+	VMOVUPS    Z4, (R12)
+	PREFETCHT0 1024(R12)
 
 l257:
-	ADDQ    BX, R12
-	BTQ     $0x07, DX
-	JCC     l258
-	VMOVUPS Z5, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x07, DX
+	JCC        l258
+	VMOVUPS    Z5, (R12)
+	PREFETCHT0 1024(R12)
 
 l258:
-	ADDQ    BX, R12
-	BTQ     $0x08, DX
-	JCC     l259
-	VMOVUPS Z7, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x08, DX
+	JCC        l259
+	VMOVUPS    Z7, (R12)
+	PREFETCHT0 1024(R12)
 
 l259:
 	ADDQ        BX, R12
@@ -5334,22 +5445,25 @@ l260:
 	VFMADD231PS Z3, Z6, Z7
 
 l264:
-	MOVQ    R8, DI
-	BTQ     $0x0c, DX
-	JCC     l265
-	VMOVUPS Z4, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x0c, DX
+	JCC        l265
+	VMOVUPS    Z4, (DI)
+	PREFETCHT0 1024(DI)
 
 l265:
-	ADDQ    BX, DI
-	BTQ     $0x0d, DX
-	JCC     l266
-	VMOVUPS Z5, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x0d, DX
+	JCC        l266
+	VMOVUPS    Z5, (DI)
+	PREFETCHT0 1024(DI)
 
 l266:
-	ADDQ    BX, DI
-	BTQ     $0x0e, DX
-	JCC     l267
-	VMOVUPS Z7, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x0e, DX
+	JCC        l267
+	VMOVUPS    Z7, (DI)
+	PREFETCHT0 1024(DI)
 
 l267:
 	ADDQ BX, DI
@@ -5361,7 +5475,7 @@ l267:
 	RET
 
 // func winogradOut4AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·winogradOut4AVX512(SB), $2368-168
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -5629,28 +5743,32 @@ l269:
 	VFMADD231PS Z7, Z8, Z6
 
 l274:
-	MOVQ    R8, R12
-	BTQ     $0x00, DX
-	JCC     l275
-	VMOVUPS Z5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x00, DX
+	JCC        l275
+	VMOVUPS    Z5, (R12)
+	PREFETCHT0 1024(R12)
 
 l275:
-	ADDQ    BX, R12
-	BTQ     $0x01, DX
-	JCC     l276
-	VMOVUPS Z9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l276
+	VMOVUPS    Z9, (R12)
+	PREFETCHT0 1024(R12)
 
 l276:
-	ADDQ    BX, R12
-	BTQ     $0x02, DX
-	JCC     l277
-	VMOVUPS Z11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l277
+	VMOVUPS    Z11, (R12)
+	PREFETCHT0 1024(R12)
 
 l277:
-	ADDQ    BX, R12
-	BTQ     $0x03, DX
-	JCC     l278
-	VMOVUPS Z6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l278
+	VMOVUPS    Z6, (R12)
+	PREFETCHT0 1024(R12)
 
 l278:
 	ADDQ        BX, R12
@@ -5725,28 +5843,32 @@ l279:
 	VFMADD231PS Z7, Z8, Z6
 
 l284:
-	MOVQ    R8, R12
-	BTQ     $0x06, DX
-	JCC     l285
-	VMOVUPS Z5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x06, DX
+	JCC        l285
+	VMOVUPS    Z5, (R12)
+	PREFETCHT0 1024(R12)
 
 l285:
-	ADDQ    BX, R12
-	BTQ     $0x07, DX
-	JCC     l286
-	VMOVUPS Z9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x07, DX
+	JCC        l286
+	VMOVUPS    Z9, (R12)
+	PREFETCHT0 1024(R12)
 
 l286:
-	ADDQ    BX, R12
-	BTQ     $0x08, DX
-	JCC     l287
-	VMOVUPS Z11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x08, DX
+	JCC        l287
+	VMOVUPS    Z11, (R12)
+	PREFETCHT0 1024(R12)
 
 l287:
-	ADDQ    BX, R12
-	BTQ     $0x09, DX
-	JCC     l288
-	VMOVUPS Z6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l288
+	VMOVUPS    Z6, (R12)
+	PREFETCHT0 1024(R12)
 
 l288:
 	ADDQ        BX, R12
@@ -5821,28 +5943,32 @@ l289:
 	VFMADD231PS Z7, Z8, Z6
 
 l294:
-	MOVQ    R8, R12
-	BTQ     $0x0c, DX
-	JCC     l295
-	VMOVUPS Z5, (R12)
+	MOVQ       R8, R12
+	BTQ        $0x0c, DX
+	JCC        l295
+	VMOVUPS    Z5, (R12)
+	PREFETCHT0 1024(R12)
 
 l295:
-	ADDQ    BX, R12
-	BTQ     $0x0d, DX
-	JCC     l296
-	VMOVUPS Z9, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0d, DX
+	JCC        l296
+	VMOVUPS    Z9, (R12)
+	PREFETCHT0 1024(R12)
 
 l296:
-	ADDQ    BX, R12
-	BTQ     $0x0e, DX
-	JCC     l297
-	VMOVUPS Z11, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0e, DX
+	JCC        l297
+	VMOVUPS    Z11, (R12)
+	PREFETCHT0 1024(R12)
 
 l297:
-	ADDQ    BX, R12
-	BTQ     $0x0f, DX
-	JCC     l298
-	VMOVUPS Z6, (R12)
+	ADDQ       BX, R12
+	BTQ        $0x0f, DX
+	JCC        l298
+	VMOVUPS    Z6, (R12)
+	PREFETCHT0 1024(R12)
 
 l298:
 	ADDQ        BX, R12
@@ -5917,28 +6043,32 @@ l299:
 	VFMADD231PS Z4, Z7, Z6
 
 l304:
-	MOVQ    R8, DI
-	BTQ     $0x12, DX
-	JCC     l305
-	VMOVUPS Z5, (DI)
+	MOVQ       R8, DI
+	BTQ        $0x12, DX
+	JCC        l305
+	VMOVUPS    Z5, (DI)
+	PREFETCHT0 1024(DI)
 
 l305:
-	ADDQ    BX, DI
-	BTQ     $0x13, DX
-	JCC     l306
-	VMOVUPS Z9, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x13, DX
+	JCC        l306
+	VMOVUPS    Z9, (DI)
+	PREFETCHT0 1024(DI)
 
 l306:
-	ADDQ    BX, DI
-	BTQ     $0x14, DX
-	JCC     l307
-	VMOVUPS Z11, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x14, DX
+	JCC        l307
+	VMOVUPS    Z11, (DI)
+	PREFETCHT0 1024(DI)
 
 l307:
-	ADDQ    BX, DI
-	BTQ     $0x15, DX
-	JCC     l308
-	VMOVUPS Z6, (DI)
+	ADDQ       BX, DI
+	BTQ        $0x15, DX
+	JCC        l308
+	VMOVUPS    Z6, (DI)
+	PREFETCHT0 1024(DI)
 
 l308:
 	ADDQ BX, DI

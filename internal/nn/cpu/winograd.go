@@ -69,46 +69,64 @@ func kernelTransform(taps int) (g [tileSide][tileSide]float64) {
 
 func (*winograd) Free() {}
 
-// edge is a tile's place along one axis, with a bit for each of its inputs and outputs that exists.
+// edge is a tile's place along one axis, as that axis's part of its offset in each plane, with a
+// bit for each of its inputs and outputs that exists.
 type edge struct {
-	at              int
-	inputs, outputs uint64
+	src, dst, residual int
+	inputs, outputs    uint64
 }
 
-// edges lays tiles over outputs [first, end), given inputs [low, high). Bits are bitStep apart, so
-// that the product of a row's mask and a column's is the mask of their tile.
-func (w *winograd) edges(s nn.Sweep, first, end, low, high, bitStep int) []edge {
-	var edges []edge
-	for at := first; at < end; at++ {
-		if (at-first)/s.Dilation%w.outputs != 0 {
-			continue
-		}
-		e := edge{at: at}
-		for i := range tileSide {
-			if in := s.Input(at, i); in >= low && in < high {
-				e.inputs |= 1 << (i * bitStep)
+// extent is a plane along one axis.
+type extent struct{ first, end, stride int }
+
+func extentOf(p nn.Plane, axis int) extent {
+	if axis == nn.X {
+		return extent{p.Rect.Min.X, p.Rect.Max.X, p.Channels}
+	}
+	return extent{p.Rect.Min.Y, p.Rect.Max.Y, p.Rect.Dx() * p.Channels}
+}
+
+func (e extent) offset(at int) int { return (at - e.first) * e.stride }
+
+// edges lays tiles along an axis. The bits of rows are six apart, so that the product of a row's
+// mask and a column's is the mask of their tile.
+func (w *winograd) edges(axis int, dst, src, residual nn.Plane) []edge {
+	s, in, out, extra := w.op.Axes[axis], extentOf(src, axis), extentOf(dst, axis), extentOf(residual, axis)
+	bitStep := 1
+	if axis == nn.Y {
+		bitStep = tileSide
+	}
+	edges := make([]edge, 0, (out.end-out.first)/w.outputs+s.Dilation)
+	for block := out.first; block < out.end; block += w.outputs * s.Dilation {
+		for at := block; at < min(block+s.Dilation, out.end); at++ {
+			e := edge{src: in.offset(s.Input(at, 0)), dst: out.offset(at), residual: extra.offset(at)}
+			for i := range tileSide {
+				if read := s.Input(at, i); read >= in.first && read < in.end {
+					e.inputs |= 1 << (i * bitStep)
+				}
+				if i < w.outputs && at+i*s.Dilation < out.end {
+					e.outputs |= 1 << (i * bitStep)
+				}
 			}
-			if i < w.outputs && at+i*s.Dilation < end {
-				e.outputs |= 1 << (i * bitStep)
-			}
+			edges = append(edges, e)
 		}
-		edges = append(edges, e)
 	}
 	return edges
 }
+
+const maxBatch = 48
 
 // batchSize returns how many tiles to transform at once: enough to use each weight many times, and
 // few enough to stay in the second-level cache. Every block height divides it.
 func (w *winograd) batchSize() int {
 	const blockRows, cacheFloats = 12, 112 << 10
-	return blockRows * min(max(cacheFloats/(blockRows*tilePoints*(len(w.offsets)+w.op.Out)), 2), 4)
+	return min(blockRows*max(cacheFloats/(blockRows*tilePoints*(len(w.offsets)+w.op.Out)), 2), maxBatch)
 }
 
 func (w *winograd) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 	op, in := w.op, src[0]
 	down, across := op.Axes[nn.Y], op.Axes[nn.X]
-	ys := w.edges(down, dst.Rect.Min.Y, dst.Rect.Max.Y, in.Rect.Min.Y, in.Rect.Max.Y, tileSide)
-	xs := w.edges(across, dst.Rect.Min.X, dst.Rect.Max.X, in.Rect.Min.X, in.Rect.Max.X, 1)
+	ys, xs := w.edges(nn.Y, dst, in, residual), w.edges(nn.X, dst, in, residual)
 	planes := make([][]float32, len(src))
 	for z, plane := range src {
 		planes[z] = Values(plane)
@@ -119,33 +137,39 @@ func (w *winograd) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 	inRuns, outRuns := vectorRuns(op.In, w.in.lanes), vectorRuns(op.Out, w.out.lanes)
 
 	// A line of slack between the points keeps them from competing for the same sets of the cache.
-	tiles, batch, depth := len(ys)*len(xs), w.batchSize(), len(w.offsets)
+	total, batch, depth := len(ys)*len(xs), w.batchSize(), len(w.offsets)
 	spreadStride, productStride := batch*depth+lineFloats, batch*op.Out+lineFloats
-	w.each((tiles+batch-1)/batch, func(thread *worker, job int) {
-		first := job * batch
-		count := min(batch, tiles-first)
+	w.each((total+batch-1)/batch, func(thread *worker, job int) {
+		var room [maxBatch]edge
+		tiles := room[:min(batch, total-job*batch)]
+		row, column := job*batch/len(xs), job*batch%len(xs)
+		for t := range tiles {
+			y, x := &ys[row], &xs[column]
+			tiles[t] = edge{y.src + x.src, y.dst + x.dst, y.residual + x.residual, y.inputs * x.inputs, y.outputs * x.outputs}
+			if column++; column == len(xs) {
+				row, column = row+1, 0
+			}
+		}
 		spread, products := thread.input.get(tilePoints*spreadStride), thread.output.get(tilePoints*productStride)
 		for z, plane := range planes {
-			for t := range count {
-				y, x := &ys[(first+t)/len(xs)], &xs[(first+t)%len(xs)]
-				origin, inside := offset(in, across.Input(x.at, 0), down.Input(y.at, 0)), y.inputs*x.inputs
+			for t := range tiles {
+				inside := tiles[t].inputs
 				if plane == nil {
 					inside = 0
 				}
 				for _, run := range inRuns {
-					w.in.winogradIn(spread[t*depth+z*op.In+run.first:], plane, origin+run.first, inDown, across.Dilation*op.In, spreadStride, run.count, inside)
+					w.in.winogradIn(spread[t*depth+z*op.In+run.first:], plane, tiles[t].src+run.first, inDown, across.Dilation*op.In, spreadStride, run.count, inside)
 				}
 			}
 		}
 		for point, weights := range w.weights {
-			weights.multiply(thread, rows{products[point*productStride:], op.Out}, rows{spread[point*spreadStride:], depth}, w.offsets, rows{}, count)
+			weights.multiply(thread, rows{products[point*productStride:], op.Out}, rows{spread[point*spreadStride:], depth}, w.offsets, rows{}, len(tiles))
 		}
-		for t := range count {
-			y, x := &ys[(first+t)/len(xs)], &xs[(first+t)%len(xs)]
+		for t := range tiles {
 			for _, run := range outRuns {
-				c := run.first
-				transformOut(out[offset(dst, x.at, y.at)+c:], products[t*op.Out+c:], op.Bias[c:], from(op.Slopes, c), from(extra, offset(residual, x.at, y.at)+c),
-					outDown, across.Dilation*op.Out, productStride, extraDown, run.count, y.outputs*x.outputs)
+				c, tile := run.first, &tiles[t]
+				transformOut(out[tile.dst+c:], products[t*op.Out+c:], op.Bias[c:], from(op.Slopes, c), from(extra, tile.residual+c),
+					outDown, across.Dilation*op.Out, productStride, extraDown, run.count, tile.outputs)
 			}
 		}
 	})

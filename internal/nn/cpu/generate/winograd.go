@@ -11,6 +11,10 @@ import (
 // side is the size of a transformed tile: one value for each of the points 0, ±1, ±2 and ∞.
 const side = 6
 
+// lookAhead is how many bytes along each row of a plane are fetched early. The processor follows
+// only so many rows by itself.
+const lookAhead = 1024
+
 type line = []reg.VecVirtual
 
 // ifInside runs body if the mask has the bit of pixel (i, j) of a tile.
@@ -100,6 +104,7 @@ func (s isa) winogradIn() {
 			for j := range d {
 				d[j] = s.zero()
 				ifInside(inside, i, j, func() { asm.VMOVUPS(at(p), d[j]) })
+				asm.PREFETCHT0(at(p).Offset(lookAhead))
 				asm.ADDQ(across, p)
 			}
 			for j, v := range s.spread(d, two, four) {
@@ -169,7 +174,10 @@ func (s isa) winogradOut(outputs int) {
 					s.prelu(v, zero, slope)
 				}
 			})
-			eachPixel(clone(dst), func(v reg.VecVirtual, pixel operand.Mem) { asm.VMOVUPS(v, pixel) })
+			eachPixel(clone(dst), func(v reg.VecVirtual, pixel operand.Mem) {
+				asm.VMOVUPS(v, pixel)
+				asm.PREFETCHT0(pixel.Offset(lookAhead))
+			})
 			asm.ADDQ(down, dst)
 		}
 		advance(s.bytes(), offset)
