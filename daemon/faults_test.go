@@ -215,6 +215,11 @@ echo CUDA_ERROR_ECC_UNCORRECTABLE >&2; exit 1
 	if s.runJSON(&status, "status"); analysis.Backend != "cpu" || status.Backend != "cpu" || !strings.Contains(status.BackendReason, "ECC") {
 		t.Errorf("analysed on %s; then: %+v", analysis.Backend, status)
 	}
+
+	// One that cannot start is found out without a job.
+	must(t, exec.Command("sh", "-c", `printf %s "$1" >"$0"`, s.dir+"/voxroom-cuda", "#!/bin/sh\necho no driver >&2; exit 1").Run())
+	s.signal(syscall.SIGHUP)
+	s.eventually("the new reason", func() bool { return strings.Contains(s.run("status"), "no driver") })
 }
 
 func TestDamagedArrayIsNeverServed(t *testing.T) {

@@ -9,6 +9,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"encoding/hex"
@@ -59,7 +60,8 @@ func Dir(state string) string { return filepath.Join(state, "store") }
 func Open(state string) (_ *Store, err error) {
 	s := &Store{Worklist: newWorklist(), dir: Dir(state), now: time.Now}
 	s.changed.Store(new(make(chan struct{})))
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+	// Only the store itself is private: the folders above it may also hold the socket or a drop folder.
+	if err := cmp.Or(os.MkdirAll(state, 0o755), os.MkdirAll(s.dir, 0o700)); err != nil {
 		return nil, fmt.Errorf("store: %w", err)
 	}
 	if s.lock, err = os.Open(s.dir); err != nil {

@@ -46,7 +46,7 @@ CREATE INDEX series_of_patient ON series (patient, used);
 CREATE TABLE entries (
     file   INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     series TEXT    NOT NULL REFERENCES series ON DELETE CASCADE,
-    entry  TEXT    NOT NULL  -- JSON
+    entry  TEXT    NOT NULL  -- ingest.Entry as JSON, whose fields must thus keep their names
 ) STRICT;
 CREATE INDEX entries_of_file ON entries (file);
 CREATE INDEX entries_of_series ON entries (series);
