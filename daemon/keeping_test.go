@@ -3,6 +3,7 @@ package daemon_test
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -95,8 +96,11 @@ func TestStoreOfFormat1Opens(t *testing.T) {
 	// Keys and digests are still worked out as they were.
 	must(t, os.Rename(s.state+"/ct", s.drop+"/ct"))
 	s.eventually("the files to be read", func() bool {
-		row, _ := s.client.Series(t.Context(), rows["ct"].ID)
-		return row.State == api.Receiving
+		now, _ := s.client.List(t.Context())
+		if len(now) > len(rows) {
+			t.Fatal("the same files make a new series: a stored key or digest has changed")
+		}
+		return slices.ContainsFunc(now, func(row api.Series) bool { return row.State == api.Receiving })
 	})
 	s.await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
 }
