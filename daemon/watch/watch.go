@@ -131,7 +131,7 @@ func (w *Watcher) Run(ctx context.Context) {
 			return
 		case event := <-events:
 			stirred[event.Name] = true
-		case <-overflows:
+		case <-overflows: //nolint:errcheck // whatever the error, events were lost and the remedy is the same
 			survey.left = nil
 			step.Reset(0)
 		case <-recheck:
