@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
@@ -43,7 +42,7 @@ func (w working) eachSlice(threads int, visit func(k int, values []float32)) {
 }
 
 func newWorking(v *volume.Volume, model *config.Model, threads int) (working, error) {
-	even, err := evenly(v)
+	even, err := v.Evenly()
 	if err != nil {
 		return working{}, err
 	}
@@ -66,21 +65,6 @@ func newWorking(v *volume.Volume, model *config.Model, threads int) (working, er
 		return source.reduced(dims, threads), nil
 	}
 	return source, nil
-}
-
-// evenly returns the volume on its regular grid.
-func evenly(v *volume.Volume) (*volume.Volume, error) {
-	if v.Geometry.Regular() {
-		return v, nil
-	}
-	even := v.Even()
-	result := &volume.Volume{Header: volume.Header{
-		Dims: even.Grid.Dims, Type: even.Type, Channels: v.Channels, Rescale: slices.Repeat([]volume.Rescale{even.Rescale}, even.Grid.Dims[2]),
-	}}
-	samples := bytes.NewBuffer(make([]byte, 0, result.Bytes()))
-	err := even.WriteSamples(samples)
-	result.Data = samples.Bytes()
-	return result, err
 }
 
 // workingDims returns the fewest voxels that cover the grid at the spacing, but never more than it has.

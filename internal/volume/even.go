@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"bytes"
 	"io"
 	"math"
 	"slices"
@@ -33,6 +34,22 @@ func (v *Volume) Even() Even {
 		}
 	}
 	return e
+}
+
+// Evenly returns the volume on [Header.Grid]: itself if it is regular, or else a resampled copy.
+func (v *Volume) Evenly() (*Volume, error) {
+	if v.Geometry.Regular() {
+		return v, nil
+	}
+	even := v.Even()
+	result := &Volume{Header: Header{
+		Dims: even.Grid.Dims, Type: even.Type, Channels: v.Channels, Geometry: even.Grid.Geometry(),
+		Rescale: slices.Repeat([]Rescale{even.Rescale}, even.Grid.Dims[2]),
+	}}
+	samples := bytes.NewBuffer(make([]byte, 0, result.Bytes()))
+	err := even.WriteSamples(samples)
+	result.Data = samples.Bytes()
+	return result, err
 }
 
 // blend says what a slice of the grid is made of: source slice k and, with weight next, slice k+1.
