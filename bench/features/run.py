@@ -88,7 +88,7 @@ def run_voxroom(path: Path, scan: Path, threads: int, planes: list[Floats]) -> R
         command = [str(ROOT / "bin/voxroom"), "process", str(scan), "--out", out, "--model", str(path), "--json"]
         (result,) = json.loads(subprocess.check_output([*command, "--backend", "cpu", "--threads", str(threads)]))
         codebook = np.array(json.loads(Path(result["analysis"]).read_text())["codebook"], np.float32)
-        codes = np.asarray(nibabel.Nifti1Image.load(result["codes"]).dataobj).T
+        codes = np.asarray(nibabel.Nifti1Image.from_filename(result["codes"]).dataobj).T
         errors = [np.square(plane - codebook[c.ravel()]).sum(1).mean() for plane, c in zip(planes, codes, strict=True)]
     return Run(result["seconds"]["codes"], result["seconds"]["codebook"], float(np.mean(errors)))
 
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=2, help="each side's best run counts")
     arguments = parser.parse_args()
 
-    scan = np.asarray(nibabel.Nifti1Image.load(HEAD_MRI).dataobj, np.float32).T
+    scan = np.asarray(nibabel.Nifti1Image.from_filename(HEAD_MRI).dataobj, np.float32).T
     scan /= scan.max()
     print(f"ONNX Runtime {onnxruntime.__version__}, faiss {faiss.__version__}; speeds in million voxels a second\n")
     print("| Network | Volume | Threads | voxroom | Peer | Ratio, codes | With codebook | Error / peer's |")
