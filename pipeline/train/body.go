@@ -28,16 +28,16 @@ func (s *scene) newBody(size float64) (b body) {
 		b.centre[i], b.radii[i] = s.bend[i][at], float32(size*s.magnitude(0.5, 1.5))
 	}
 	switch kind := s.random.Float64(); {
-	case kind < 0.25:
+	case kind < 0.3:
 		b.radii = [3]float32{40, b.radii[1]/3 + 0.5, b.radii[2]/3 + 0.5}
-	case kind < 0.5:
-		b.radii = [3]float32{30, b.radii[1]*2 + 5, b.radii[2]/10 + 0.6}
+	case kind < 0.45:
+		b.radii = [3]float32{30, b.radii[1] * 2, b.radii[2]/8 + 0.6}
 	}
 
 	// Much of anatomy differs only a little from what lies around it.
 	b.core = s.anyTone()
 	if s.chance(0.5) {
-		b.core = s.clean[at].tone + float32(s.random.NormFloat64()*s.magnitude(0.05, 0.25))
+		b.core = s.clean[at].tone + float32(s.random.NormFloat64()*0.15)
 	}
 	b.slope = float32(s.random.NormFloat64() * 0.001)
 	if s.chance(0.3) {
@@ -45,9 +45,7 @@ func (s *scene) newBody(size float64) (b body) {
 	}
 	b.rind = b.core
 	coreShare := float32(1)
-	// Only a body that the network can see whole has a rind: from inside a larger one, a rind looks
-	// like any sheet that passes by.
-	if b.radii[1]+b.radii[2] < 20 && s.chance(0.35) {
+	if s.chance(0.3) {
 		b.rind, b.rindWidth = b.core+float32(s.random.NormFloat64()*0.45), float32(s.between(0.8, 2.2))
 		for _, radius := range b.radii {
 			coreShare *= max(1-b.rindWidth/radius, 0)

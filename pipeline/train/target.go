@@ -17,7 +17,7 @@ const (
 	targetCount = toneRamps + valueRamps + 2
 
 	valueWeight   = 0.7
-	contrastRange = 0.2 // of each of its two ramps
+	contrastRange = 0.15 // of each of its two ramps
 )
 
 // rampTable holds the ramps' heights for 0 to 1, in tableSteps steps.
