@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"voxroom/internal/api"
-	"voxroom/internal/explore"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 )
@@ -28,9 +26,6 @@ type Captions struct {
 // Captions returns the text for a pane that shows plane.
 func (r *Reading) Captions(p Pane, plane slice.Plane) Captions {
 	names, known := r.session.Names(r.Series), r.Scan.Geometry.Known
-	if names.Series == names.Patient { // a file's name
-		names.Series = ""
-	}
 	c := Captions{
 		TopLeft:  present(names.Patient, names.Record, names.Born),
 		TopRight: present(names.Date, names.Series, r.volumeCaption()),
@@ -148,10 +143,9 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	return flags
 }
 
-// incomplete reports whether the series lacks a file. The reason of a failed one says why it failed.
+// incomplete reports whether the series lacks a file. Once its analysis has failed, only a warning says so.
 func (r *Reading) incomplete() bool {
-	return r.Series.Reason != "" && r.Series.State != api.Failed && r.Series.State != api.Evicted ||
-		slices.ContainsFunc(r.Series.Warnings, func(w string) bool { return strings.HasPrefix(w, "incomplete") })
+	return lacksFiles(r.Series) || slices.ContainsFunc(r.Series.Warnings, func(w string) bool { return strings.HasPrefix(w, "incomplete") })
 }
 
 // Probe describes the voxel nearest to a patient position, or returns "" if there is none.
@@ -168,48 +162,4 @@ func (r *Reading) Probe(patient volume.Vec) string {
 		return value + " in the middle slice"
 	}
 	return value
-}
-
-// Describe names a node, by its density on CT, and gives its volume and mean.
-func (r *Reading) Describe(id explore.NodeID) (name, measures string) {
-	atlas := r.structures.Atlas
-	node := atlas.Nodes[id]
-	switch {
-	case id == explore.Root:
-		name = "Everything"
-	case r.Unit() == "HU":
-		name = densityName(atlas, node)
-	default:
-		name = fmt.Sprintf("Structure %d", id)
-	}
-	mean := "mean " + Number(node.Mean)
-	if r.Unit() != "" {
-		mean = Number(node.Mean) + " " + r.Unit()
-	}
-	return name, Dotted(Bulk(node.Voxels, atlas.Grid), mean)
-}
-
-// densityName names the range of Hounsfield units that most of a node lies in. It is no diagnosis.
-func densityName(atlas *explore.Atlas, node explore.Node) string {
-	limits := []float64{-400, -25, 130}
-	classes := [...]string{"gas", "fat", "soft tissue", "bone"}
-	if node.Mean > limits[2] { // its edges are darker, as they share voxels with soft tissue
-		return "Bone or contrast"
-	}
-	var voxels [len(classes)]int
-	for _, code := range node.Codes {
-		class, _ := slices.BinarySearch(limits, atlas.Means[code])
-		voxels[class] += atlas.Counts[code]
-	}
-	var major []string
-	for class, count := range voxels {
-		if 6*count >= node.Voxels {
-			major = append(major, classes[class])
-		}
-	}
-	name := major[0] + " density"
-	if len(major) > 1 {
-		name = major[0] + " to " + major[len(major)-1]
-	}
-	return strings.ToUpper(name[:1]) + name[1:]
 }

@@ -96,6 +96,14 @@ func TestSeriesOfOneFrameAreLinkedByPositionAndShareStructures(t *testing.T) {
 	}
 }
 
+func TestAComparedCTWithNoUnitGetsHUAndItsPresets(t *testing.T) {
+	row, v := janeIn("nifti", "2024", "frame"), phantom()
+	row.Type, v.Unit, v.Modality = "ct-body", "", ""
+	if _, companion := beside(t, row, v); companion.Unit() != "HU" || len(companion.Presets()) != 5 {
+		t.Errorf("unit %q, presets %v", companion.Unit(), companion.Presets())
+	}
+}
+
 func TestAPriorIsDatedAlignedByHandAndGetsNoStructures(t *testing.T) {
 	prior := phantom()
 	for k := range prior.Geometry.Origins {

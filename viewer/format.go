@@ -73,6 +73,20 @@ func Bulk(voxels int, g volume.Grid) string {
 	return Number(mm3/1000) + " mL"
 }
 
+// Plural writes a count of things.
+func Plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}
+
+// dot separates the facts on one line.
+const dot = "  ·  "
+
+// Dotted writes the facts that are not empty on one line.
+func Dotted(facts ...string) string { return join(dot, facts...) }
+
 // join joins the parts that are not empty, on one line whatever a file put in them.
 func join(separator string, parts ...string) string {
 	return strings.Map(func(r rune) rune {

@@ -10,9 +10,6 @@ import (
 	"voxroom/internal/api"
 )
 
-// dot separates the facts on one line.
-const dot = "  ·  "
-
 // Names is every text about a series that could say whose it is. All drawing takes them from here,
 // so that hiding identity cannot miss one.
 type Names struct {
@@ -32,7 +29,7 @@ func (p Preferences) Names(row api.Series) Names {
 	id := row.Identity
 	if p.HideIdentity {
 		names := Names{Patient: "Identity hidden", Series: join(" ", "Series", id.SeriesNumber)}
-		if len(row.Warnings) > 0 {
+		if len(warnings(row)) > 0 {
 			names.Warnings = []string{"Has warnings; show identity to read them"}
 		}
 		return names
@@ -45,17 +42,41 @@ func (p Preferences) Names(row api.Series) Names {
 		Study:    join("", id.StudyDescription),
 		Series:   join(dot, id.SeriesNumber, id.Description),
 		Source:   join("", row.Source),
-		Warnings: row.Warnings,
+		Warnings: warnings(row),
 	}
 	if id.Description == "" {
 		names.Series = join("", labelled("Series", id.SeriesNumber))
 	}
-	if names.Patient == "" && names.Record == "" { // as in NIfTI and HDF5, where the path is all there is
-		names.Patient = names.Source
+	if id.BirthDate == "" {
+		names.Born = join("", labelled("Sex", id.Sex))
+	}
+	names.Series = cmp.Or(names.Series, path.Base(names.Source))
+	if names.Patient == "" && names.Record == "" {
+		names.Patient = folder(names.Source, names.Series)
 	}
 	names.Patient = cmp.Or(names.Patient, "No name")
-	names.Series = cmp.Or(names.Series, path.Base(names.Source))
 	return names
+}
+
+// folder returns a source without the part that the series is named for. It stands for the patient
+// where the path is all there is, as in NIfTI and HDF5, and so is the same for a study's series.
+func folder(source, series string) string {
+	if at := strings.LastIndex("/"+source, "/"+series); at >= 0 {
+		return source[:at]
+	}
+	return source
+}
+
+// lacksFiles reports whether a row's reason names files that are missing from its images.
+func lacksFiles(row api.Series) bool {
+	return row.Reason != "" && row.State != api.Failed && row.State != api.Skipped && row.State != api.Evicted
+}
+
+func warnings(row api.Series) []string {
+	if lacksFiles(row) {
+		return append([]string{row.Reason}, row.Warnings...)
+	}
+	return row.Warnings
 }
 
 // Reason says why a series failed or was skipped.
@@ -89,6 +110,9 @@ func (p Preferences) Status(row api.Series) string {
 	case api.Analysing:
 		return fmt.Sprintf("Analysing %.0f%%", 100*row.Progress)
 	case api.Ready:
+		if count := len(warnings(row)); count > 0 {
+			return Dotted(cmp.Or(row.Type, "Ready"), Plural(count, "warning"))
+		}
 		return cmp.Or(row.Type, "Ready")
 	case api.Evicted:
 		return "Cleared to save space"
@@ -96,6 +120,3 @@ func (p Preferences) Status(row api.Series) string {
 		return p.Reason(row)
 	}
 }
-
-// Dotted writes the facts that are not empty on one line.
-func Dotted(facts ...string) string { return join(dot, facts...) }

@@ -23,7 +23,7 @@ func (r *Reading) loadVolume(index int) {
 	s, ref := r.session, api.VolumeRef{Series: r.Series.ID, Revision: r.Series.Revision, Index: index}
 	ctx, stop := context.WithCancel(s.ctx)
 	r.stopVoxels, r.wantedIndex, r.Trouble = stop, index, nil
-	if !r.placed {
+	if r.placed == nil {
 		r.wantedSlice.Store(-1)
 	}
 	s.active.Go(func() {
@@ -79,6 +79,9 @@ func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volum
 		done[chunk] = true
 		s.post(ctx, func() {
 			scan.MarkLoaded(first, end)
+			if r.Scan != scan || scan.Missing() == 0 {
+				r.hasGas = scan.Lowest() < gas
+			}
 			if r.Scan != scan {
 				r.Scan, r.Index, r.grey = scan, ref.Index, nil
 				r.place()

@@ -73,10 +73,10 @@ func (r *Reading) Point(patient volume.Vec, alone bool) {
 		return
 	}
 	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {
-		if s.Piece() > 0 {
+		onePiece := s.Piece() > 0
+		if s.Isolate(s.Current()); onePiece {
 			s.KeepPiece(patient)
 		}
-		s.Isolate(s.Current())
 		r.session.HideStructures = false
 	}
 }

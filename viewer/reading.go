@@ -30,6 +30,7 @@ type Reading struct {
 	session     *Session
 	touched     bool // the user has begun to read, so nothing may change unasked
 	arriving    bool
+	hasGas      bool // the values reach as low as those of gas on CT
 	wantedIndex int
 	wantedSlice atomic.Int64
 	grey        *solid.Grey

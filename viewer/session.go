@@ -15,10 +15,7 @@ import (
 	"voxroom/viewer/solid"
 )
 
-const (
-	retryPause  = 500 * time.Millisecond // before asking a daemon again that did not answer
-	siblingWait = 2 * time.Second
-)
+const retryPause = 500 * time.Millisecond // before asking a daemon again that did not answer
 
 // Daemon is the part of [api.Client] that the viewer uses.
 type Daemon interface {
@@ -160,27 +157,6 @@ func (s *Session) receive(event api.Event) {
 		s.Ask(s.wanted)
 	case s.Reading == nil:
 		s.openLatest()
-	}
-}
-
-// openLatest opens the latest study's main series. While more of that study is being received it
-// waits a moment, as small series such as scouts are ready first.
-func (s *Session) openLatest() {
-	row, ok := s.Worklist.latest()
-	switch {
-	case !ok || s.Reading != nil || s.Awaiting():
-	case !s.Worklist.receiving(row.Study) || s.waited:
-		s.Open(row.ID)
-	case !s.waiting:
-		s.waiting = true
-		s.active.Go(func() {
-			if pause(s.ctx, siblingWait) {
-				s.post(s.ctx, func() {
-					s.waited = true
-					s.openLatest()
-				})
-			}
-		})
 	}
 }
 

@@ -172,3 +172,18 @@ func TestStructuresStayWithTheVolumeThatWasAnalysed(t *testing.T) {
 		}
 	}
 }
+
+func TestKeepingAPartOfNothingDoesNotCutAStructureShownLater(t *testing.T) {
+	d := reading(t, phantom())
+	d.analyse("a")
+	r := d.Reading
+	d.await("the structures", func() bool { return r.Structures() != nil })
+	r.TogglePiece() // the crosshair is in the tissue, which is hidden
+	if r.Point(r.Crosshair, true); r.Structures().Piece() != 0 {
+		t.Error("only a part of the tissue is shown")
+	}
+	r.TogglePiece()
+	if r.Point(viewertest.Markers[0], true); r.Structures().Piece() == 0 {
+		t.Error("a click on a hidden structure no longer keeps one part")
+	}
+}

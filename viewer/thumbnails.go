@@ -65,11 +65,7 @@ func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RG
 		return nil, err
 	}
 	k, g := openingSlice(&header), header.Geometry
-	right, down := storedAxes(&g).Screen(slice.Axial)
-	if !isFlat(&header) {
-		axes := slice.ScanAxes(&g)
-		right, down = axes.Screen(axes.Facing(g.Normal()))
-	}
+	right, down := acquiredScreen(&header)
 	one := &volume.Volume{Header: header, Data: make([]byte, header.SliceBytes())}
 	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes = 1, g.Origins[k:k+1], nil
 	one.Rescale = []volume.Rescale{header.SliceRescale(k)}

@@ -33,10 +33,8 @@ type Viewpoint struct {
 
 	cameras     [4]camera
 	patientAxes bool
-	placed      bool
-	placedAxes  slice.Axes // of the scan for which the cameras were set
-	placedFlat  bool
-	ownWindow   bool // the user has set the window
+	placed      *volume.Header // of the scan for which the cameras were set
+	ownWindow   bool           // the user has set the window
 }
 
 type camera struct {
@@ -53,31 +51,16 @@ func (r *Reading) newCamera(axes slice.Axes, view slice.View, margin float64) ca
 	return camera{axes: axes, view: view, zoom: 1, width: margin * r.Scan.Extent(right), height: margin * r.Scan.Extent(down)}
 }
 
-func isFlat(h *volume.Header) bool { return h.Flat || h.Dims[2] == 1 }
-
-// openingSlice is the first frame of a loop, or the middle of a stack.
-func openingSlice(h *volume.Header) int {
-	if h.Flat {
-		return 0
-	}
-	return h.Dims[2] / 2
-}
-
 // Flat reports whether the series is 2D pictures, which are shown as they are stored, in one pane.
 func (r *Reading) Flat() bool { return isFlat(&r.Scan.Header) }
 
 // place keeps the viewpoint for a new scan that lies as the last one did, and else starts afresh.
 func (r *Reading) place() {
-	axes := slice.ScanAxes(&r.Scan.Geometry)
-	kept := r.placed && r.touched && r.Flat() == r.placedFlat
-	for n := range axes {
-		kept = kept && axes[n].Dot(r.placedAxes[n]) > 0.9999
-	}
-	if !kept {
+	if r.placed == nil || !r.touched || !liesAlike(r.placed, &r.Scan.Header) {
 		r.reset()
 		return
 	}
-	if !r.patientAxes && axes != r.placedAxes {
+	if !r.patientAxes && ownAxes(r.placed) != ownAxes(&r.Scan.Header) {
 		r.aim()
 	}
 	// Time points keep their window, so that a change of brightness is the patient's.
@@ -97,7 +80,7 @@ func (r *Reading) ResetView() {
 
 func (r *Reading) reset() {
 	s := r.Scan
-	r.Viewpoint = Viewpoint{placed: true, placedFlat: r.Flat(), Maximised: r.Maximised, Active: r.Active}
+	r.Viewpoint = Viewpoint{Maximised: r.Maximised, Active: r.Active}
 	r.Slab.Thickness = 10 * s.Pitch(s.Geometry.Column.Unit())
 	if s.Geometry.Scaled && r.Slab.Thickness > 1 {
 		r.Slab.Thickness = 10
@@ -122,34 +105,25 @@ func (r *Reading) reset() {
 
 func (r *Reading) aim() {
 	const sliceMargin, solidMargin = 1.04, 1.25
-	g := &r.Scan.Geometry
-	r.placedAxes = slice.ScanAxes(g)
-	axes := r.placedAxes
-	if r.Flat() {
-		axes = storedAxes(g)
-	} else if r.patientAxes {
+	r.placed = new(r.Scan.Header) // a copy, which does not keep the voxels in memory
+	axes := ownAxes(r.placed)
+	if r.patientAxes && !r.Flat() {
 		axes = slice.PatientAxes()
 	}
 	for _, pane := range SlicePanes {
 		r.cameras[pane] = r.newCamera(axes, slice.View(pane), sliceMargin)
 	}
 	r.cameras[Solid] = r.newCamera(slice.PatientAxes(), slice.Coronal, solidMargin)
-	if !g.Oriented { // a block has no front, and shows its shape from a corner
+	if !r.Scan.Geometry.Oriented { // a block has no front, and shows its shape from a corner
 		r.cameras[Solid] = r.newCamera(slice.PatientAxes(), slice.Axial, solidMargin)
 		r.Orbit(-0.5, 0.4)
 	}
 }
 
-// storedAxes returns the axes whose axial view shows a slice as it is stored.
-func storedAxes(g *volume.Geometry) slice.Axes {
-	right := g.Column.Unit()
-	normal := right.Cross(g.Row).Unit()
-	return slice.Axes{right, normal.Cross(right), normal}
-}
-
 // Oblique reports whether the scan's own axes differ from the patient's.
 func (r *Reading) Oblique() bool {
-	return !r.Flat() && r.Scan.Geometry.Oriented && r.placedAxes[0][0]+r.placedAxes[1][1]+r.placedAxes[2][2] < 3-1e-4
+	axes := ownAxes(&r.Scan.Header)
+	return !r.Flat() && r.Scan.Geometry.Oriented && axes[0][0]+axes[1][1]+axes[2][2] < 3-1e-4
 }
 
 // OnPatientAxes reports whether slices are cut along the patient's axes, not along the scan's.

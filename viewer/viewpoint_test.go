@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -121,13 +120,37 @@ func TestScrollingVisitsEachSliceOfAnUnevenStackOnce(t *testing.T) {
 	}
 }
 
-func TestAPictureIsShownAsStoredInOnePane(t *testing.T) {
+func TestAPictureHasOnePaneAndIsShownAsStoredIfDICOMAndElseInConvention(t *testing.T) {
 	v := volume.New(volume.Grid{Dims: [3]int{2, 1, 1}, Steps: [3]volume.Vec{{-1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, Known: volume.Known{Oriented: true}}, volume.Uint8)
 	v.Flat, v.Data[1] = true, 200
-	d := reading(t, v)
-	picture, c := d.pane(viewer.Axial)
-	if len(d.Reading.Tiles()) != 1 || !slices.Equal(markedEdges(picture), []string{"right"}) || c.Right != "R" {
-		t.Errorf("%d panes, bright at %v, %q on the right", len(d.Reading.Tiles()), markedEdges(picture), c.Right)
+	for modality, want := range map[string]string{"DX": "[right] R", "": "[left] L"} {
+		v.Modality = modality
+		d := reading(t, v)
+		picture, c := d.pane(viewer.Axial)
+		if got := fmt.Sprint(markedEdges(picture), " ", c.Right); len(d.Reading.Tiles()) != 1 || got != want {
+			t.Errorf("modality %q: %d panes; the bright side and the letter on the right are %s", modality, len(d.Reading.Tiles()), got)
+		}
+	}
+}
+
+func TestEachPictureOfASeriesIsShownWholeAndAsStored(t *testing.T) {
+	radiograph := func(side int, towards float64) *volume.Volume {
+		steps := [3]volume.Vec{{towards, 0, 0}, {0, 0, -1}, {0, towards, 0}}
+		v := volume.New(volume.Grid{Dims: [3]int{side, side, 1}, Steps: steps, Known: volume.Known{Oriented: true, Scaled: true}}, volume.Uint8)
+		v.Flat, v.Modality = true, "DX"
+		for n := side * side / 4; n < side*side*3/4; n += side {
+			copy(v.Data[n+side*3/4:], slices.Repeat([]byte{200}, side/4))
+		}
+		return v
+	}
+	d := reading(t, radiograph(8, 1), radiograph(8, -1), radiograph(64, -1))
+	d.Reading.Touch()
+	for index, letter := range []string{"L", "R", "R"} {
+		d.Reading.ShowVolume(index)
+		d.await("the picture", func() bool { return d.Reading.Index == index })
+		if picture, c := d.pane(viewer.Axial); !slices.Equal(markedEdges(picture), []string{"right"}) || c.Right != letter {
+			t.Errorf("picture %d is bright at %v, with %q on the right", index, markedEdges(picture), c.Right)
+		}
 	}
 }
 
@@ -177,28 +200,5 @@ func TestAFileWithNoUnitGetsHUOnlyIfBothItsTypeAndItsValuesSaySo(t *testing.T) {
 		if d.settle(); d.Reading.Unit() != c.want {
 			t.Errorf("type %s: unit %q, want %q", c.kind, d.Reading.Unit(), c.want)
 		}
-	}
-}
-
-func TestHiddenIdentityLeavesNoPersonalText(t *testing.T) {
-	const secret = "Zzyzx"
-	row, v := series("a", "", api.Failed), phantom()
-	row.Source, row.Reason, row.Warnings, v.Label = secret, secret, []string{secret}, secret
-	for field, value := range reflect.ValueOf(&row.Identity).Elem().Fields() {
-		if field.Name != "Modality" && field.Name != "SeriesNumber" {
-			value.SetString(secret)
-		}
-	}
-	d := newDesk(t, &viewertest.Daemon{}, "")
-	d.daemon.Put(row, v, v)
-	d.await("the image", d.showsImage)
-	texts := func() string {
-		return fmt.Sprint(d.captions(viewer.Axial), d.captions(viewer.Solid), d.Names(row), d.Status(row), viewer.Facts(row))
-	}
-	if !strings.Contains(texts(), secret) {
-		t.Fatal("the name is not shown to begin with")
-	}
-	if d.HideIdentity = true; strings.Contains(texts(), secret) {
-		t.Errorf("still shown: %s", texts())
 	}
 }

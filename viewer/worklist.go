@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -190,49 +189,6 @@ func compareSeries(a, b api.Series) int {
 		return n
 	}
 	return cmp.Or(cmp.Compare(number(a), number(b)), strings.Compare(a.Identity.Description, b.Identity.Description), strings.Compare(a.ID, b.ID))
-}
-
-// maskWords finds the names that people give to label images.
-var maskWords = regexp.MustCompile(`(?i)(^|[^a-z])(labels?|masks?|seg|segmentations?)([^a-z]|$)`)
-
-// latest returns the main series of the study that arrived last.
-func (w *Worklist) latest() (best api.Series, ok bool) {
-	for _, row := range w.rows {
-		if row.Viewable && (!ok || cmp.Or(row.Arrived.Compare(best.Arrived), strings.Compare(row.ID, best.ID)) > 0) {
-			best, ok = row, true
-		}
-	}
-	return w.mainSeries(best), ok
-}
-
-// mainSeries returns the largest viewable series in the study of best that is not named as a mask.
-func (w *Worklist) mainSeries(best api.Series) api.Series {
-	size := func(row api.Series) int {
-		if maskWords.MatchString(row.Identity.Description) {
-			return 0
-		}
-		voxels := 1
-		for _, n := range row.Dims {
-			voxels *= n
-		}
-		return voxels
-	}
-	for _, row := range w.rows {
-		if row.Viewable && sameStudy(row, best) && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
-			best = row
-		}
-	}
-	return best
-}
-
-// receiving reports whether a study has a series that is yet to become viewable.
-func (w *Worklist) receiving(study string) bool {
-	for _, row := range w.rows {
-		if row.Study == study && row.State == api.Receiving && !row.Viewable {
-			return true
-		}
-	}
-	return false
 }
 
 func (w *Worklist) neighbour(id string, step int) (string, bool) {

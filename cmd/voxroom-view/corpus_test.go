@@ -98,7 +98,7 @@ func TestRealScansGoFromDropToPicture(t *testing.T) {
 			}
 			release()
 			d.await("the structures", func(p image.Image) bool { return tinted(p, pane(viewer.Solid)) > 200 })
-			keep(t, d.rest(5))
+			keep(t, d.rest())
 			if c.then != nil {
 				c.then(t, d)
 			}
@@ -127,7 +127,7 @@ func showSkeleton(t *testing.T, d *desktop) {
 	}
 	d.do("mousemove %d %.0f; click 1", structures.Max.X-100, boxes[0].Y)
 	for clicks := 1; ; clicks++ {
-		picture := d.rest(5)
+		picture := d.rest()
 		drawn := func(x, y int) bool { return viewertest.Coloured(at(picture, x, y)) }
 		dice := 2 * float64(count(solid, func(x, y int) bool { return drawn(x, y) && bone[image.Pt(x, y)] })) / float64(bones+count(solid, drawn))
 		if t.Logf("after %d clicks, the 3D view has a Dice of %.2f with the bones' shadow", clicks, dice); dice >= 0.8 {

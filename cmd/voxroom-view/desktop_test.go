@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"image"
@@ -9,8 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -19,7 +20,8 @@ type desktop struct {
 	t      *testing.T
 	env    []string
 	frames string // the file in which the server keeps its screen
-	pid    int    // the viewer's
+	server int    // process IDs
+	viewer int
 }
 
 func newDesktop(t *testing.T, socket string) *desktop {
@@ -32,11 +34,11 @@ func newDesktop(t *testing.T, socket string) *desktop {
 	server := exec.Command("Xvfb", "-displayfd", "1", "-noreset", "-nocursor", "-nolisten", "tcp", "-fbdir", dir, "-screen", "0", size+"x24")
 	announcement, err := server.StdoutPipe()
 	must(t, err)
-	launch(t, server)
+	pid, _ := launch(t, server)
 	number, err := bufio.NewReader(announcement).ReadString('\n')
 	must(t, err)
-	d := &desktop{t: t, env: append(os.Environ(), "DISPLAY=:"+strings.TrimSpace(number)), frames: filepath.Join(dir, "Xvfb_screen0")}
-	d.pid, _ = launch(t, d.command(filepath.Join(bin, "voxroom-view"), "--socket", socket))
+	d := &desktop{t: t, server: pid, env: append(os.Environ(), "DISPLAY=:"+strings.TrimSpace(number)), frames: filepath.Join(dir, "Xvfb_screen0")}
+	d.viewer, _ = launch(t, d.command(filepath.Join(bin, "voxroom-view"), "--socket", socket))
 	d.await("the window", func(p image.Image) bool { return at(p, 5, 5).B > 0 })
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -60,12 +62,30 @@ func (d *desktop) command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// do runs an xdotool script. Pauses keep a hand's order between moving and pressing.
+// do runs xdotool commands. At each semicolon, and at the end, the viewer gets to answer.
 func (d *desktop) do(format string, args ...any) {
 	d.t.Helper()
-	script := strings.ReplaceAll(fmt.Sprintf(format, args...), ";", " sleep 0.15 ")
-	if output, err := d.command("xdotool", strings.Fields(script)...).CombinedOutput(); err != nil {
-		d.t.Fatalf("xdotool %s: %v\n%s", script, err, output)
+	for step := range strings.SplitSeq(fmt.Sprintf(format, args...), ";") {
+		d.send(step)
+		d.rest()
+	}
+}
+
+// doUnseen runs xdotool commands while the viewer is stopped, as it seems to be during a slow frame.
+func (d *desktop) doUnseen(format string, args ...any) {
+	d.t.Helper()
+	must(d.t, syscall.Kill(d.viewer, syscall.SIGSTOP))
+	defer func() {
+		must(d.t, syscall.Kill(d.viewer, syscall.SIGCONT))
+		d.rest()
+	}()
+	d.send(fmt.Sprintf(format, args...))
+}
+
+func (d *desktop) send(commands string) {
+	d.t.Helper()
+	if output, err := d.command("xdotool", strings.Fields(commands)...).CombinedOutput(); err != nil {
+		d.t.Fatalf("xdotool %s: %v\n%s", commands, err, output)
 	}
 }
 
@@ -92,26 +112,35 @@ func (d *desktop) await(what string, holds func(image.Image) bool) (picture imag
 	return picture
 }
 
-// cpuTicks returns the CPU time that the viewer has used.
-func (d *desktop) cpuTicks() (ticks int) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", d.pid))
-	must(d.t, err)
-	for _, field := range strings.Fields(string(stat))[13:15] {
-		n, err := strconv.Atoi(field)
+// activity returns the CPU time of each thread of the viewer and the X server, and whether any is
+// running or, on a busy machine, waiting to.
+func (d *desktop) activity() (times string, busy bool) {
+	for _, pid := range []int{d.viewer, d.server} {
+		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
 		must(d.t, err)
-		ticks += n
+		for _, thread := range threads {
+			stat, err := os.ReadFile(thread)
+			if err != nil { // it has just ended
+				return "", true
+			}
+			const state, user, system = 0, 11, 12 // counted from the end of the name
+			fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+			times, busy = times+fields[user]+" "+fields[system]+" ", busy || fields[state] != "S"
+		}
 	}
-	return ticks
+	return times, busy
 }
 
-// rest waits until the viewer has used no CPU for so many polls in a row, and returns the screen.
-func (d *desktop) rest(polls int) image.Image {
+// rest waits until the viewer has nothing left to do, and returns the screen.
+func (d *desktop) rest() image.Image {
 	d.t.Helper()
-	last, calm := -1, 0
-	return d.await("the viewer to stop using the CPU", func(image.Image) bool {
-		if calm++; d.cpuTicks() != last {
-			last, calm = d.cpuTicks(), 0
+	last, calm := "", 0
+	eventually(d.t, "the viewer to stop using the CPU", func() bool {
+		times, busy := d.activity()
+		if calm++; busy || times != last {
+			last, calm = times, 0
 		}
-		return calm >= polls
+		return calm == 2
 	})
+	return d.picture()
 }

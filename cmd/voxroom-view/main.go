@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"syscall"
@@ -75,13 +76,7 @@ func newCommand(started *bool) *cobra.Command {
 			if screenshot != "" {
 				return saveScreenshot(cmd.Context(), options, screenshot)
 			}
-			options.Remote = remote.Address(os.Getenv("DISPLAY"), socket)
-			if options.Open.Study != "" {
-				if err := remote.Send(options.Remote, options.Open); !errors.Is(err, remote.ErrNoViewer) {
-					return err
-				}
-			}
-			return display.Run(cmd.Context(), options)
+			return show(cmd.Context(), options, socket)
 		},
 	}
 	flags := cmd.Flags()
@@ -93,6 +88,21 @@ func newCommand(started *bool) *cobra.Command {
 	flags.StringVar(&size, "size", "", "`WIDTHxHEIGHT` in pixels (default: the whole screen, or 1920x1080 for a screenshot)")
 	flags.Float32Var(&options.Scale, "scale", 0, "magnify text and controls by `FACTOR` (default: as the desktop does)")
 	return cmd
+}
+
+// show opens a window, unless a running one takes the study that is asked for.
+func show(ctx context.Context, options display.Options, socket string) error {
+	socket, err := filepath.Abs(socket) // a relative path names another daemon in another folder
+	if err != nil {
+		return err
+	}
+	options.Remote = remote.Address(os.Getenv("DISPLAY"), socket)
+	if options.Open.Study != "" {
+		if err := remote.Send(options.Remote, options.Open); !errors.Is(err, remote.ErrNoViewer) {
+			return err
+		}
+	}
+	return display.Run(ctx, options)
 }
 
 func printRenderer(cmd *cobra.Command) error {

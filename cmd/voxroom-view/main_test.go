@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"image"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -129,7 +131,7 @@ func TestAWholeReading(t *testing.T) {
 	}
 	release()
 	d.await("the structures", hasStructuresInEveryPane)
-	opened := d.rest(15) // and then the viewer idles
+	opened := d.rest() // and then the viewer idles
 	backToOpened := func(what string) {
 		t.Helper()
 		d.do("mousemove %d %d", centre.X, centre.Y)
@@ -142,8 +144,9 @@ func TestAWholeReading(t *testing.T) {
 	d.await("the soft-tissue preset", func(p image.Image) bool { return tissue(p) == 121 })
 	d.do("key i")
 	d.await("the inverted image", func(p image.Image) bool { return tissue(p) == 255-121 })
-	d.do("key i; mousedown 1; mousemove_relative 0 60; mouseup 1")
-	d.await("a higher level", func(p image.Image) bool { return tissue(p) < 70 })
+	d.do("key i")
+	d.doUnseen("mousedown 1 mousemove_relative 0 60 mouseup 1")
+	d.await("a higher level, from a drag that fell within one frame", func(p image.Image) bool { return tissue(p) < 70 })
 	d.do("click --repeat 6 --delay 40 5")
 	d.await("a slice past the markers", func(p image.Image) bool { return sides(p, axial, viewertest.Bright) == "" })
 	d.do("mousemove %d %d; mousedown 1; mousemove_relative -- -393 0; mouseup 1", solid.Max.X-10, middle(solid).Y)
@@ -173,7 +176,6 @@ func TestAWholeReading(t *testing.T) {
 	// A curve selects by features, and the picture follows its threshold while that is dragged.
 	d.do("mousemove %d %d; click 1", structures.Min.X+125, structures.Min.Y+66)
 	threshold := structures.Max.Y - 90
-	d.rest(3)
 	d.do("mousemove %d %d; mousedown 1; mousemove %d %[2]d", structures.Min.X+30, threshold, structures.Min.X)
 	d.await("nearly everything", func(p image.Image) bool { return tinted(p, axial) > 20000 })
 	d.do("mousemove %d %d", structures.Max.X-1, threshold)
@@ -181,10 +183,12 @@ func TestAWholeReading(t *testing.T) {
 	d.do("mouseup 1; key ctrl+z; key ctrl+z; key ctrl+z")
 	backToOpened("the tree")
 
+	aside := 4 // each try is at a new place, so that its clicks do not count with the last one's
 	for _, enlarged := range []bool{true, false} {
 		eventually(t, "a double click, which a busy machine can take for two single ones", func() bool {
-			d.do("sleep 0.5 click --repeat 2 --delay 30 1")
-			return showsThePhantom(d.rest(3)) != enlarged
+			aside = -aside
+			d.do("mousemove %d %d; click --repeat 2 --delay 1 1", centre.X+aside, centre.Y)
+			return showsThePhantom(d.picture()) != enlarged
 		})
 		if got := sides(d.picture(), images, viewertest.Bright); enlarged && got != "right top" {
 			t.Errorf("the enlarged view has markers at %q", got)
@@ -204,7 +208,11 @@ func TestAWholeReading(t *testing.T) {
 
 	// Another program opens a study in this window.
 	ask := func(study string) error {
-		return d.command(filepath.Join(bin, "voxroom-view"), "--socket", socket, "--study", study).Run()
+		ctx, cancel := context.WithTimeout(t.Context(), patience) // it may open a window of its own
+		defer cancel()
+		cmd := exec.CommandContext(ctx, filepath.Join(bin, "voxroom-view"), "--socket", filepath.Base(socket), "--study", study)
+		cmd.Env, cmd.Dir = d.env, filepath.Dir(socket)
+		return cmd.Run()
 	}
 	must(t, ask("A2"))
 	d.await("the second patient", func(p image.Image) bool { return !showsThePhantom(p) && inked(p, axial.Inset(80)) > 2000 })

@@ -1,5 +1,8 @@
 // Package explore turns an analysis into structures: which codes are shown together, in what
 // colour, and how a user moves from one such choice to the next. It draws nothing.
+//
+// Colours and opacities follow the paper by Salhi, Ksantini and Zouari, "Deep Interactive Volume
+// Exploration Through Pre-Trained 3D CNN and Active Learning".
 package explore
 
 import (

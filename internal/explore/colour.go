@@ -25,7 +25,7 @@ type Look struct {
 	Opacity float32
 }
 
-// harmonic returns a structure's colour by equations 1 to 3 of the strokes paper: the hue moves
+// harmonic returns a structure's colour by the paper's equations 1 to 3: the hue moves
 // through its range with the gradient factor F, S = 1/(1+σ²) and V = 1/(1+D).
 func (l Look) harmonic(variance, distance, gradient float64) Colour {
 	if l.Colour != (Colour{}) {

@@ -14,9 +14,9 @@ type piece struct {
 }
 
 // KeepPiece shows, of the structure at a patient position, only the part connected to it. That
-// holds as the structure is widened and narrowed.
+// holds as the structure is widened and narrowed. Where none is shown, it does nothing.
 func (s *Selection) KeepPiece(patient volume.Vec) {
-	if at, ok := s.Atlas.indexAt(patient); ok {
+	if at, ok := s.Atlas.indexAt(patient); ok && s.Table().LayerOf[s.Atlas.Codes[at]] > 0 {
 		s.edit(func() { s.seed, s.seeded = at, true })
 	}
 }

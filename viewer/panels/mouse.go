@@ -15,6 +15,7 @@ import (
 // drag is the state of the mouse over the panes.
 type drag struct {
 	pane    viewer.Pane
+	button  imgui.MouseButton
 	moved   bool       // a button is down and has gone too far for a click
 	doubled bool       // the press was the second of a double click
 	from    imgui.Vec2 // where the press was, and then where the mouse last was
@@ -36,22 +37,30 @@ func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle
 		r.Activate(pane)
 		u.turnWheel(r, pane, under)
 	}
-	switch {
-	case imgui.IsItemActivated():
+	if imgui.IsItemActivated() {
 		r.Activate(pane)
 		*d = drag{pane: pane, from: mouse, anchor: under, crosshair: d.crosshair, doubled: imgui.IsMouseDoubleClicked(imgui.MouseButtonLeft) && !io.KeyCtrl()}
-	case imgui.IsItemActive():
-		step := mouse.Sub(d.from)
+		for _, button := range []imgui.MouseButton{imgui.MouseButtonRight, imgui.MouseButtonMiddle} {
+			if imgui.IsMouseDown(button) {
+				d.button = button
+			}
+		}
+		if !d.doubled {
+			d.crosshair = r.Crosshair
+		}
+		return
+	}
+	// The frame of the release can hold the end of a drag, and after a slow frame all of it.
+	released := imgui.IsItemDeactivated()
+	if step := mouse.Sub(d.from); (released || imgui.IsItemActive()) && imgui.IsMousePosValid() {
 		if d.moved = d.moved || math.Hypot(float64(step.X), float64(step.Y)) > float64(u.px(4)); d.moved && step != (imgui.Vec2{}) {
 			u.dragTo(r, pane, plane, mouse)
 			d.from = mouse
-		}
-	case imgui.IsItemDeactivated():
-		if !d.moved && imgui.IsMouseReleased(imgui.MouseButtonLeft) {
+		} else if released && !d.moved && d.button == imgui.MouseButtonLeft {
 			u.click(r, pane, plane, mouse)
 		}
-		d.moved = false
 	}
+	d.moved = d.moved && !released
 }
 
 func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse imgui.Vec2) {
@@ -61,7 +70,6 @@ func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse
 		u.session.Reading.Maximised = !u.session.Reading.Maximised
 		return
 	}
-	d.crosshair = r.Crosshair
 	point, ok := plane.At(float64(mouse.X), float64(mouse.Y)), true
 	if pane == viewer.Solid {
 		point, ok = r.Scene(plane).Pick(float64(mouse.X), float64(mouse.Y))
@@ -101,9 +109,9 @@ func (u *UI) dragTo(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mous
 	right, down := float64((mouse.X-d.from.X)/u.scale), float64((mouse.Y-d.from.Y)/u.scale) // in points
 	const radiansPerPoint, pointsPerZoom = 0.008, 200
 	switch {
-	case imgui.IsMouseDown(imgui.MouseButtonMiddle):
+	case d.button == imgui.MouseButtonMiddle:
 		r.Pan(pane, to.Sub(from))
-	case imgui.IsMouseDown(imgui.MouseButtonRight):
+	case d.button == imgui.MouseButtonRight:
 		r.Zoom(pane, math.Exp(-down/pointsPerZoom), d.anchor)
 	case pane == viewer.Solid:
 		r.Orbit(right*radiansPerPoint, down*radiansPerPoint)

@@ -70,7 +70,7 @@ func (u *UI) drawSummary(r *viewer.Reading) {
 		u.paragraph(pen{smallSize, caution}, warning)
 	}
 	if len(warnings) > most {
-		u.paragraph(pen{smallSize, caution}, plural(len(warnings)-most, "more warning"))
+		u.paragraph(pen{smallSize, caution}, viewer.Plural(len(warnings)-most, "more warning"))
 		u.tip(warnings[most:]...)
 	}
 }

@@ -15,21 +15,21 @@ const (
 	tipHeight   = 58
 	splitHeight = 26
 	maxIndent   = 12
-	indentRoom  = 72
+	indentRoom  = 36
 )
 
 func (u *UI) drawTree(r *viewer.Reading, s *viewer.Structures) {
 	if imgui.BeginChildStrV("nodes", xy(0, -2*imgui.FrameHeightWithSpacing()-u.px(4)), 0, 0) {
-		rows, deepest := s.Rows(), 1
-		for _, id := range rows {
-			deepest = max(deepest, s.Atlas.Nodes[id].Depth)
+		rows, deepest := r.TreeRows(), 1
+		for _, row := range rows {
+			deepest = max(deepest, s.Atlas.Nodes[row.ID].Depth)
 		}
 		imgui.PushStyleVarVec2(imgui.StyleVarItemSpacing, xy(0, 0))
 		// A click changes the rows, so it waits until they are drawn.
 		var clicked func()
-		for _, id := range rows {
-			imgui.PushIDInt(int32(id))
-			if act := u.drawNode(r, s, id, u.px(min(maxIndent, indentRoom/float32(deepest))*float32(s.Atlas.Nodes[id].Depth))); act != nil {
+		for _, row := range rows {
+			imgui.PushIDInt(int32(row.ID))
+			if act := u.drawNode(s, row, u.px(min(maxIndent, indentRoom/float32(deepest))*float32(s.Atlas.Nodes[row.ID].Depth))); act != nil {
 				clicked = act
 			}
 			imgui.PopID()
@@ -44,7 +44,8 @@ func (u *UI) drawTree(r *viewer.Reading, s *viewer.Structures) {
 }
 
 // drawNode draws one row, and returns what a click on it asks for, or nil.
-func (u *UI) drawNode(r *viewer.Reading, s *viewer.Structures, id explore.NodeID, indent float32) (act func()) {
+func (u *UI) drawNode(s *viewer.Structures, row viewer.TreeRow, indent float32) (act func()) {
+	id := row.ID
 	node, split, list := s.Atlas.Nodes[id], s.IsSplit(id), imgui.WindowDrawList()
 	at, size := imgui.CursorScreenPos(), xy(imgui.ContentRegionAvail().X, u.px(tipHeight))
 	if split {
@@ -55,7 +56,7 @@ func (u *UI) drawNode(r *viewer.Reading, s *viewer.Structures, id explore.NodeID
 	} else if imgui.IsWindowHovered() && imgui.IsMouseHoveringRect(at, at.Add(size)) {
 		list.AddRectFilledV(at, at.Add(size), raised.packed(), u.px(4), 0)
 	}
-	left, boxWidth := at.X+indent+u.px(22), u.px(34)
+	left, boxWidth := at.X+indent+u.px(22), u.px(28)
 	part := func(name string, width float32, tip string, action func(explore.NodeID)) {
 		if imgui.InvisibleButton(name, xy(max(width, 1), size.Y)) {
 			act = func() { action(id) }
@@ -86,11 +87,10 @@ func (u *UI) drawNode(r *viewer.Reading, s *viewer.Structures, id explore.NodeID
 	if len(node.Children) > 0 {
 		u.chevron(xy(left-u.px(11), at.Y+size.Y/2), split, muted)
 	}
-	name, measures := r.Describe(id)
 	visibility, tone, right := s.Visibility(id), colourOf(s.Colour(id)), at.X+size.X-boxWidth
 	if split {
 		tone = muted
-		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(6)), alignLeft, right-left, name)
+		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(6)), alignLeft, right-left, row.Name)
 	} else {
 		corner, side := xy(left, at.Y+u.px(3)), size.Y-u.px(6)
 		drawPicture(u.icons.get(&s.Atlas.Nodes[id], func() *image.RGBA { return s.Silhouettes.Of(node.Codes) }), corner, xy(side, side), tone)
@@ -99,8 +99,8 @@ func (u *UI) drawNode(r *viewer.Reading, s *viewer.Structures, id explore.NodeID
 		if visibility == explore.Hidden {
 			title = muted
 		}
-		u.write(pen{textSize, title}, xy(left, at.Y+u.px(12)), alignLeft, right-left, name)
-		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(32)), alignLeft, right-left, measures)
+		u.write(pen{textSize, title}, xy(left, at.Y+u.px(12)), alignLeft, right-left, row.Name)
+		u.write(pen{smallSize, muted}, xy(left, at.Y+u.px(32)), alignLeft, right-left, row.Measures)
 	}
 	u.drawBox(xy(right+boxWidth/2, at.Y+size.Y/2), visibility, tone)
 	return act

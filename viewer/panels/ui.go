@@ -55,13 +55,16 @@ func New(session *viewer.Session, scale float32) (*UI, error) {
 
 // Frame draws the window, and reports whether it needs another frame even with no input.
 func (u *UI) Frame(screen render.Screen) (again bool) {
-	u.screen, u.unfinished = screen, false
+	u.screen = screen
 	u.session.Update()
 	u.icons.nextFrame()
 	background := panel.vec(1)
 	screen.Clear(background.X, background.Y, background.Z)
 	opengl3.NewFrame()
 	imgui.CurrentIO().SetDisplaySize(vec(screen.Size))
+	// ImGui holds events back so that each frame sees at most one change of a button, and what a
+	// click changes may show only in the frame after.
+	u.unfinished = imgui.CurrentContext().InputEventsQueue().Size > 0
 	imgui.NewFrame()
 
 	// All that can open another series comes first, so that the rest draws one patient.
@@ -82,8 +85,7 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 	imgui.Render()
 	screen.Bind()
 	opengl3.RenderDrawData(imgui.CurrentDrawData())
-	// ImGui holds events back so that each frame sees at most one change of a button.
-	return u.unfinished || imgui.CurrentContext().InputEventsQueue().Size > 0
+	return u.unfinished
 }
 
 // follow lets go of all that belonged to the series before.

@@ -2,9 +2,7 @@ package panels
 
 import (
 	"cmp"
-	"fmt"
 	"image"
-	"strings"
 
 	"github.com/AllenDang/cimgui-go/imgui"
 
@@ -55,12 +53,15 @@ func (u *UI) drawLines() {
 	list := &u.session.Worklist
 	lines := list.Lines()
 	if len(lines) == 0 {
-		text := "No scans yet"
+		var text string // without the daemon, nothing is known
 		if list.Len() > 0 {
 			text = "Nothing matches the search"
+		} else if u.session.Offline == nil && !u.session.Connecting() {
+			text = "No scans yet"
 		}
 		imgui.SetCursorPos(xy(u.px(gutter), u.px(gutter)))
 		u.paragraph(pen{textSize, muted}, text)
+		imgui.Dummy(xy(0, 0))
 		return
 	}
 	var heights [len(lineHeights)]float32
@@ -139,8 +140,8 @@ func (u *UI) drawSeries(row api.Series, names viewer.Names, size imgui.Vec2) {
 		title = muted
 	case row.State != api.Ready:
 		tone = accent
-	case len(row.Warnings) > 0:
-		tone, status = caution, viewer.Dotted(status, plural(len(row.Warnings), "warning"))
+	case len(names.Warnings) > 0:
+		tone = caution
 	}
 	u.write(pen{textSize, title}, xy(left, at.Y+u.px(7)), alignLeft, room, names.Series)
 	y := at.Y + u.px(26)
@@ -152,12 +153,4 @@ func (u *UI) drawSeries(row api.Series, names viewer.Names, size imgui.Vec2) {
 	if row.State == api.Analysing {
 		u.progress(xy(left, at.Y+u.px(58)), room, row.Progress)
 	}
-}
-
-func plural(count int, noun string) string {
-	text := fmt.Sprintf("%d %ss", count, noun)
-	if count == 1 {
-		return strings.TrimSuffix(text, "s")
-	}
-	return text
 }

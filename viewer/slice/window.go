@@ -51,6 +51,9 @@ func (s *Scan) OpeningWindow() volume.Window {
 	return volume.Window{Center: (low + high) / 2, Width: high - low}
 }
 
+// Lowest returns about the lowest of the loaded values, or +Inf if there is none.
+func (s *Scan) Lowest() float64 { return slices.Min(append(s.sampleValues(), math.Inf(1))) }
+
 // sampleValues returns finite values from all over the loaded slices, without padding.
 func (s *Scan) sampleValues() (values []float64) {
 	const wanted = 1 << 15
