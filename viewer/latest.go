@@ -4,45 +4,39 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
-	"time"
 
 	"voxroom/internal/api"
 )
 
-const siblingWait = 2 * time.Second
-
-// openLatest opens the latest study's main series. While more of that study is being received it
-// waits a moment, as small series such as scouts are ready first.
-func (s *Session) openLatest() {
-	row, ok := s.Worklist.latest()
-	switch {
-	case !ok || s.Reading != nil || s.Awaiting():
-	case !s.Worklist.receiving(row.Study) || s.waited:
+// openUnasked opens the latest study's main series if nothing is open. Small series such as scouts
+// are ready first, so a larger one of that study takes its place until the user begins to read.
+func (s *Session) openUnasked() {
+	var row api.Series
+	if s.Reading == nil {
+		row = s.Worklist.latest()
+	} else if s.provisional() {
+		row = s.Worklist.mainSeries(s.Reading.Series)
+	}
+	if row.Viewable {
 		s.Open(row.ID)
-	case !s.waiting:
-		s.waiting = true
-		s.active.Go(func() {
-			if pause(s.ctx, siblingWait) {
-				s.post(s.ctx, func() {
-					s.waited = true
-					s.openLatest()
-				})
-			}
-		})
+		s.unasked = true
 	}
 }
+
+// provisional reports whether the open series is one that nobody has chosen or begun to read.
+func (s *Session) provisional() bool { return s.unasked && !s.Reading.touched && !s.Reading.Withdrawn }
 
 // maskWords finds the names that people give to label images.
 var maskWords = regexp.MustCompile(`(?i)(^|[^a-z])(labels?|masks?|seg|segmentations?)([^a-z]|$)`)
 
-// latest returns the main series of the study that arrived last.
-func (w *Worklist) latest() (best api.Series, ok bool) {
+// latest returns the main series of the study that arrived last, or a zero row.
+func (w *Worklist) latest() (best api.Series) {
 	for _, row := range w.rows {
-		if row.Viewable && (!ok || cmp.Or(row.Arrived.Compare(best.Arrived), strings.Compare(row.ID, best.ID)) > 0) {
-			best, ok = row, true
+		if row.Viewable && (!best.Viewable || cmp.Or(row.Arrived.Compare(best.Arrived), strings.Compare(row.ID, best.ID)) > 0) {
+			best = row
 		}
 	}
-	return w.mainSeries(best), ok
+	return w.mainSeries(best)
 }
 
 // mainSeries returns the largest viewable series in the study of best that is not named as a mask.

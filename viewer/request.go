@@ -16,6 +16,7 @@ type Request struct {
 // Ask opens what is requested, at once if it is viewable and otherwise when it becomes so. What was
 // open is closed either way, so that it cannot be taken for the answer.
 func (s *Session) Ask(request Request) {
+	s.unasked = false
 	row, err := s.find(request)
 	if r := s.Reading; r != nil && !r.Withdrawn && err == nil && (r.Series.ID == row.ID || request.Study != "" && sameStudy(r.Series, row)) {
 		return

@@ -52,13 +52,13 @@ type Session struct {
 	// Offline says why the daemon cannot be reached. It is nil while it can.
 	Offline error
 
-	ctx             context.Context
-	daemon          Daemon
-	options         Options
-	wanted          Request // to open once it can be
-	listed          bool    // a snapshot has arrived
-	thumbnails      thumbnails
-	waiting, waited bool // for the siblings of the first series to open
+	ctx        context.Context
+	daemon     Daemon
+	options    Options
+	wanted     Request // to open once it can be
+	listed     bool    // a snapshot has arrived
+	thumbnails thumbnails
+	unasked    bool // the open series opened by itself
 
 	mu     sync.Mutex
 	inbox  []func()
@@ -152,11 +152,10 @@ func (s *Session) receive(event api.Event) {
 			r.follow(s.Worklist.rows[r.Series.ID])
 		}
 	}
-	switch {
-	case s.Awaiting():
+	if s.Awaiting() {
 		s.Ask(s.wanted)
-	case s.Reading == nil:
-		s.openLatest()
+	} else {
+		s.openUnasked()
 	}
 }
 
@@ -188,7 +187,8 @@ func (s *Session) Settled() (bool, error) {
 		return s.listed && !s.Awaiting() && !s.Worklist.anyPending() && s.thumbnails.idle(), s.Obstacle()
 	}
 	settled, err := s.Reading.settled()
-	return settled && s.thumbnails.idle(), err
+	replaceable := s.provisional() && s.Worklist.receiving(s.Reading.Series.Study)
+	return settled && !replaceable && s.thumbnails.idle(), err
 }
 
 func pending(row api.Series) bool {

@@ -44,10 +44,19 @@ func TestTheMainSeriesOfTheLatestStudyOpens(t *testing.T) {
 	d.daemon.Put(member("ct", api.Receiving))
 	d.daemon.Put(member("scout", api.Ready), filled([3]int{4, 4, 1}, 1))
 	d.daemon.Put(member("ct_seg", api.Ready), filled([3]int{4, 4, 9}, 1))
-	d.await("the rows", func() bool { return d.Worklist.Len() == 3 })
+	d.await("the scout", func() bool { return d.Worklist.Len() == 3 && d.showsImage() })
+	if settled, _ := d.Settled(); settled || d.OpenID() != "scout" {
+		t.Errorf("%s is open, and settled is %v", d.OpenID(), settled)
+	}
 	d.daemon.Put(member("ct", api.Ready), filled([3]int{4, 4, 5}, 1))
 	if d.settle(); d.OpenID() != "ct" {
 		t.Errorf("%s opened", d.OpenID())
+	}
+
+	d.Reading.Touch()
+	d.daemon.Put(member("thin", api.Ready), filled([3]int{4, 4, 20}, 1))
+	if d.await("the row", func() bool { return d.Worklist.Len() == 4 }); d.OpenID() != "ct" {
+		t.Errorf("%s displaced the series being read", d.OpenID())
 	}
 
 	d.daemon.Put(series("later", "", api.Ready), filled([3]int{2, 2, 2}, 1))
