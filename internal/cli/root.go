@@ -37,6 +37,7 @@ func newRoot() *cobra.Command {
 		newClassify(),
 		newConvert(),
 		newProcess(),
+		newScribble(),
 		newServe(),
 		newList(),
 		newStatus(),

@@ -1,0 +1,120 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"voxroom/ingest/nifti"
+	"voxroom/internal/analysis"
+	"voxroom/internal/explore/strokes"
+	"voxroom/internal/volume"
+	"voxroom/pipeline"
+)
+
+// The tasks on which the settings are chosen. None has a structure of the corpus's own tasks.
+//
+//go:embed development.tsv
+var developmentTasks string
+
+func scoreDevelopment(corpus string) error {
+	tasks, err := readTasks(strings.NewReader(developmentTasks))
+	if err != nil {
+		return err
+	}
+	return score(corpus, tasks, func(t task, truth []bool, grid volume.Grid) ([]uint8, error) {
+		return simulate(truth, grid, false, t.random()), nil
+	})
+}
+
+func scoreCorpus(corpus string) error {
+	table, err := os.Open(filepath.Join(corpus, "scribbles", "tasks.tsv"))
+	if err != nil {
+		return err
+	}
+	defer table.Close()
+	tasks, err := readTasks(table)
+	if err != nil {
+		return err
+	}
+	return score(corpus, tasks, func(t task, _ []bool, _ volume.Grid) ([]uint8, error) { return corpusMarks(corpus, t.name) })
+}
+
+func corpusMarks(corpus, task string) ([]uint8, error) {
+	v, err := nifti.ReadFile(filepath.Join(corpus, "scribbles", task+".nii.gz"))
+	if err != nil {
+		return nil, err
+	}
+	if v.Type != volume.Uint8 {
+		return nil, fmt.Errorf("the marks of %s are %s, not bytes", task, v.Type)
+	}
+	return v.Data, nil
+}
+
+// score prints the Dice of each task: the best established method's, ours, and ours with one thing changed.
+func score(corpus string, tasks []task, marksOf func(task, []bool, volume.Grid) ([]uint8, error)) (err error) {
+	var scan *volume.Volume
+	var result *pipeline.Result
+	var means [5]float64
+	fmt.Printf("%-22s   peer    ours   plain  no deep  loose\n", "")
+	for i, t := range tasks {
+		if i == 0 || t.image != tasks[i-1].image {
+			if scan, err = nifti.ReadFile(filepath.Join(corpus, t.image)); err != nil {
+				return err
+			}
+			if result, err = analyse(scan); err != nil {
+				return err
+			}
+		}
+		truth, grid, err := t.truth(corpus)
+		if err != nil {
+			return err
+		}
+		marks, err := marksOf(t, truth, grid)
+		if err != nil {
+			return err
+		}
+		// With one centroid for all codes, they tell the machine nothing.
+		blind := *result.Analysis
+		blind.Codebook = slices.Repeat([][]float32{{0}}, len(blind.Codebook))
+		row := [len(means)]float64{t.peer}
+		for column, trial := range []struct {
+			analysis *analysis.Analysis
+			options  strokes.Options
+			marks    []uint8
+		}{
+			{result.Analysis, strokes.Options{}, marks},
+			{result.Analysis, strokes.Options{PlainSVM: true}, marks},
+			{&blind, strokes.Options{}, marks},
+			{result.Analysis, strokes.Options{}, simulate(truth, grid, true, t.random())},
+		} {
+			c, err := strokes.New(scan, trial.analysis, result.Codes, trial.options)
+			if err != nil {
+				return err
+			}
+			paint(c, trial.marks)
+			segmentation, err := c.Segment()
+			if err != nil {
+				return fmt.Errorf("%s: %w", t.name, err)
+			}
+			row[column+1] = dice(segmentation.Labels([3]int{}, grid.Dims), truth)
+		}
+		printRow(t.name, row[:])
+		for column, value := range row {
+			means[column] += value / float64(len(tasks))
+		}
+	}
+	printRow("mean", means[:])
+	return nil
+}
+
+func printRow(name string, row []float64) {
+	peer := "      -"
+	if row[0] > 0 {
+		peer = fmt.Sprintf("%7.3f", row[0])
+	}
+	fmt.Printf("%-22s%s %s\n", name, peer, strings.Trim(fmt.Sprintf("%7.3f", row[1:]), "[]"))
+}

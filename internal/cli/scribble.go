@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"voxroom/ingest/nifti"
+	"voxroom/internal/analysis"
+	"voxroom/internal/explore/strokes"
+	"voxroom/internal/job/analyse"
+	"voxroom/internal/job/analyser"
+	"voxroom/internal/job/read"
+	"voxroom/internal/volume"
+)
+
+type scribbler struct {
+	marks, out string
+	request    analyse.Request
+}
+
+func newScribble() *cobra.Command {
+	s := &scribbler{}
+	cmd := &cobra.Command{
+		Use:   "scribble PATH --marks M.nii.gz --out L.nii.gz",
+		Short: "Label a whole scan from a few strokes",
+		Long: "Learns from the marks on one series, and gives every voxel a class. Marks are 0 for none, else a class number;\n" +
+			"mark what lies around a structure as well as the structure. The result has the same numbers, on the scan's grid.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error { return s.run(cmd, paths[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&s.marks, "marks", "", "NIfTI `file` of strokes, on the scan's voxels")
+	flags.StringVar(&s.out, "out", "", "NIfTI `file` for the labels")
+	flags.StringVar(&s.request.Model, "model", "", "a model's name, a model file or a bare .onnx file (default: the model of the volume's type)")
+	flags.StringVar(&s.request.ModelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("marks"), cmd.MarkFlagRequired("out")))
+	return cmd
+}
+
+func (s *scribbler) run(cmd *cobra.Command, path string) (err error) {
+	if !strings.HasSuffix(s.out, ".nii") && !strings.HasSuffix(s.out, ".nii.gz") {
+		return usageError{fmt.Errorf("--out must end in .nii or .nii.gz, unlike %q", s.out)}
+	}
+	if sameFile(s.out, s.marks) || sameFile(s.out, path) {
+		return usageError{fmt.Errorf("--out would replace the input %q", s.out)}
+	}
+	if err := analyse.CheckModel(s.request); err != nil {
+		return err
+	}
+	painted, err := nifti.ReadFile(s.marks)
+	if err != nil {
+		return fmt.Errorf("--marks %q: %w", s.marks, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(s.out), 0o777); err != nil {
+		return err
+	}
+	if s.request.Out, err = os.MkdirTemp(filepath.Dir(s.out), ".voxroom-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(s.request.Out)) }()
+
+	if err := s.readScan(cmd, path); err != nil {
+		return err
+	}
+	scan, release, err := volume.Open(s.request.Volume)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	marks, err := strokes.ReadMarks(painted, scan.Grid())
+	if err != nil {
+		return fmt.Errorf("--marks %q: %w", s.marks, err)
+	}
+	classifier, err := s.analyse(cmd, scan)
+	if err != nil {
+		return err
+	}
+	labels, err := labelByStrokes(classifier, marks, scan.Grid())
+	if err != nil {
+		return err
+	}
+	return nifti.Write(s.out, labels)
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// readScan keeps the representative volume of the only series under path. The marks and an
+// earlier result may lie in the scan's folder, and are no series.
+func (s *scribbler) readScan(cmd *cobra.Command, path string) error {
+	var source string
+	problems, err := read.Reader{Scratch: s.request.Out}.Walk(cmd.Context(), []string{path}, func(series read.Series) error {
+		stored := series.Volumes[series.Representative]
+		if stored.Header.Flat || sameFile(series.Source, s.marks) {
+			return nil
+		}
+		if sameFile(series.Source, s.out) {
+			return fmt.Errorf("--out would replace %q, which may be the scan: name the scan's own file, or write elsewhere", s.out)
+		}
+		if source != "" {
+			return fmt.Errorf("%q holds several series, among them %q and %q: name the file or folder of the one that was marked", path, source, series.Source)
+		}
+		for _, warning := range series.AllWarnings() {
+			cmd.PrintErrf("warning: %q: %s\n", series.Source, warning)
+		}
+		source, s.request.Volume = series.Source, filepath.Join(s.request.Out, "scan")
+		return errors.Join(
+			os.Rename(stored.Base+volume.SamplesSuffix, s.request.Volume+volume.SamplesSuffix),
+			os.Rename(stored.Base+volume.HeaderSuffix, s.request.Volume+volume.HeaderSuffix),
+		)
+	})
+	printProblems(cmd, problems)
+	if err == nil {
+		err = read.Failed(problems)
+	}
+	if err == nil && source == "" {
+		err = fmt.Errorf("%q holds no 3D volume besides the marks", path)
+	}
+	return err
+}
+
+func (s *scribbler) analyse(cmd *cobra.Command, scan *volume.Volume) (*strokes.Classifier, error) {
+	worker, bar := analyser.Analyser{Backend: analyser.Auto}, newProgressBar(cmd.ErrOrStderr(), "analysing")
+	defer worker.Close()
+	_, err := worker.Run(cmd.Context(), s.request, bar.show)
+	if bar.clear(); err != nil {
+		return nil, err
+	}
+	description, err := os.ReadFile(filepath.Join(s.request.Out, analyse.AnalysisFile))
+	if err != nil {
+		return nil, err
+	}
+	var a analysis.Analysis
+	if err := json.Unmarshal(description, &a); err != nil {
+		return nil, err
+	}
+	codes, err := os.ReadFile(filepath.Join(s.request.Out, analyse.CodesFile))
+	if err != nil {
+		return nil, err
+	}
+	return strokes.New(scan, &a, codes, strokes.Options{})
+}
+
+// labelByStrokes paints the marks' numbers as classes 1, 2, …, and turns the result back into those numbers.
+func labelByStrokes(classifier *strokes.Classifier, marks strokes.Marks, grid volume.Grid) (*volume.Volume, error) {
+	numbers := slices.Sorted(maps.Keys(marks))
+	for i, number := range numbers {
+		classifier.Paint(uint8(i+1), marks[number])
+	}
+	segmentation, err := classifier.Segment()
+	if err != nil {
+		return nil, err
+	}
+	classes := segmentation.Labels([3]int{}, grid.Dims)
+	if slices.Max(numbers) <= math.MaxUint8 {
+		return renumber[uint8](volume.New(grid, volume.Uint8), classes, numbers), nil
+	}
+	return renumber[int32](volume.New(grid, volume.Int32), classes, numbers), nil
+}
+
+func renumber[T uint8 | int32](v *volume.Volume, classes []uint8, numbers []int) *volume.Volume {
+	samples := volume.Samples[T](v.Data)
+	for i, class := range classes {
+		samples[i] = T(numbers[class-1])
+	}
+	return v
+}
