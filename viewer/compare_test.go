@@ -96,6 +96,27 @@ func TestSeriesOfOneFrameAreLinkedByPositionAndShareStructures(t *testing.T) {
 	}
 }
 
+func TestSeriesOfOneModelOpenWithOneWindow(t *testing.T) {
+	tables, codes := viewertest.Analysis(viewertest.Axial())
+	tables.Windows = []volume.Window{{Name: "Stroke", Center: 35, Width: 35}}
+	daemon := &viewertest.Daemon{}
+	for id, model := range map[string]string{"ct": "", "alike": tables.Model, "unlike": "another"} {
+		row := janeIn(id, "2024", "frame")
+		row.Model = model
+		daemon.Put(row, phantom())
+	}
+	daemon.Finish("ct", tables, codes)
+	d := newDesk(t, daemon, "ct")
+	d.settle()
+	for n, id := range []string{"alike", "unlike"} {
+		d.Reading.ToggleCompare(id)
+		companion := d.Reading.Compared()[1+n]
+		if d.await("the companion", func() bool { return companion.Scan != nil }); (companion.Window == tables.Windows[0]) != (id == "alike") {
+			t.Errorf("%s opens with %v", id, companion.Window)
+		}
+	}
+}
+
 func TestAComparedCTWithNoUnitGetsHUAndItsPresets(t *testing.T) {
 	row, v := janeIn("nifti", "2024", "frame"), phantom()
 	row.Type, v.Unit, v.Modality = "ct-body", "", ""

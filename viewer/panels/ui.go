@@ -141,10 +141,10 @@ func (u *UI) drawStatus(at image.Rectangle) {
 func (u *UI) statusLine() (pen, string) {
 	r := u.shown()
 	switch {
+	case r == nil: // the panes say why
+		return pen{smallSize, muted}, ""
 	case u.session.Offline != nil:
 		return pen{smallSize, caution}, "Reconnecting: " + u.session.Offline.Error()
-	case r == nil:
-		return pen{smallSize, muted}, ""
 	case r.Trouble != nil:
 		return pen{smallSize, failure}, "Loading has stopped: " + r.Trouble.Error()
 	case r.Active == viewer.Solid:
