@@ -19,6 +19,7 @@ import (
 // Backend implements [nn.Backend]. Its calls finish before they return.
 type Backend struct {
 	isa     *isa
+	team    *parallel.Team
 	workers []worker
 }
 
@@ -29,13 +30,17 @@ type worker struct{ input, output scratch }
 func New(threads int) *Backend { return Variants(threads)[0] }
 
 // Plain returns a one-thread backend that uses no assembly: the reference for the others.
-func Plain() *Backend { return &Backend{isa: &plain, workers: make([]worker, 1)} }
+func Plain() *Backend { return newBackend(&plain, 1) }
+
+func newBackend(set *isa, threads int) *Backend {
+	return &Backend{isa: set, team: parallel.NewTeam(threads), workers: make([]worker, threads)}
+}
 
 // Variants returns a backend for each instruction set that the processor has, fastest first.
 func Variants(threads int) []*Backend {
 	var backends []*Backend
 	for _, set := range append(vectorSets(), &plain) {
-		backends = append(backends, &Backend{isa: set, workers: make([]worker, parallel.Threads(threads))})
+		backends = append(backends, newBackend(set, parallel.Threads(threads)))
 	}
 	return backends
 }
@@ -54,7 +59,7 @@ func (*Backend) Size(pixels, channels int) int { return 4 * pixels * channels }
 
 // each shares n jobs among the threads.
 func (b *Backend) each(n int, job func(w *worker, i int)) {
-	parallel.For(len(b.workers), n, func(worker, i int) { job(&b.workers[worker], i) })
+	b.team.For(n, func(worker, i int) { job(&b.workers[worker], i) })
 }
 
 // Buffer is memory that Go code can read.

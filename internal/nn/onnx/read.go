@@ -44,7 +44,8 @@ var operators = map[string]func(*node) (nn.Tensor, error){
 type reader struct {
 	files     fs.FS // the folder of the ONNX file, for weights kept beside it
 	net       *nn.Network
-	rank      int // spatial axes: 2 or 3
+	rank      int    // spatial axes: 2 or 3
+	declared  [3]int // the input's size; 0 where it is free
 	tensors   map[string]nn.Tensor
 	constants map[string]*onnxpb.Tensor
 }
@@ -128,6 +129,9 @@ func (r *reader) input(inputs []*onnxpb.Value) error {
 		return fmt.Errorf("the input has %d channels; the limit is %d", channels, maxChannels)
 	}
 	r.rank, r.net.InputChannels = len(dims)-2, max(int(channels), 1)
+	for i, dim := range dims[2:] {
+		r.declared[3-r.rank+i] = int(min(max(dim.GetDimValue(), 0), 1<<20))
+	}
 	r.tensors[inputs[0].GetName()] = nn.Input
 	return nil
 }

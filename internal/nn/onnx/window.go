@@ -45,10 +45,7 @@ func resize(n *node) (nn.Tensor, error) {
 	if err != nil {
 		return 0, err
 	}
-	if n.inputName(3) != "" {
-		return 0, errors.New("sizes fixes the image's size; resize by a scale factor instead")
-	}
-	scales, err := n.everyAxis(2, 1, 1)
+	scales, err := n.scales(input)
 	if err != nil {
 		return 0, err
 	}
@@ -62,7 +59,7 @@ func resize(n *node) (nn.Tensor, error) {
 		return 0, fmt.Errorf("mode %s with %s is not supported; use nearest or linear, without antialiasing", mode, alignment)
 	}
 	op := &nn.Window{}
-	for axis, scale := range scales[0] {
+	for axis, scale := range scales {
 		factor := math.Round(float64(max(scale, 1/scale)))
 		if scale <= 0 || factor > maxReach || math.Abs(factor-float64(max(scale, 1/scale))) > 1e-4 {
 			return 0, fmt.Errorf("scale %g is neither a whole number nor the inverse of one", scale)
@@ -74,6 +71,30 @@ func resize(n *node) (nn.Tensor, error) {
 		op.Axes[axis] = base
 	}
 	return n.add(op, input), nil
+}
+
+// scales returns a Resize's factors. Fixed sizes mean the factors that they have at the declared size.
+func (n *node) scales(input nn.Tensor) (scales [3]float32, err error) {
+	if n.inputName(3) == "" {
+		groups, err := n.everyAxis(2, 1, 1)
+		if err != nil {
+			return scales, err
+		}
+		return groups[0], nil
+	}
+	sizes, err := n.constant(3)
+	if err != nil {
+		return scales, err
+	}
+	scales[nn.Z] = 1
+	for axis := 3 - n.rank; axis < 3; axis++ {
+		declared, ok := n.net.Sizes(axis, n.declared[axis])
+		if !ok || declared[input] == 0 || len(sizes.values) != n.rank+2 {
+			return scales, errors.New("has fixed sizes, but the input declares none that suit them; resize by a scale factor instead")
+		}
+		scales[axis] = sizes.values[axis+n.rank-1] / float32(declared[input])
+	}
+	return scales, nil
 }
 
 func pad(n *node) (nn.Tensor, error) {

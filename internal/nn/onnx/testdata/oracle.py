@@ -122,6 +122,15 @@ def arithmetic():
     return g.model(g.op("Sub", g.constant(1), g.op("Add", t, t)))
 
 
+def fixed_sizes():
+    g = Graph(1, 2)
+    half = g.pool("MaxPool", g.conv("x", 8, 3, pads=1), kernel_shape=2, strides=2)
+    model = g.model(g.op("Resize", half, "", "", g.constant([1, 8, 6, 40], np.int64), mode="linear"))
+    for dim, size in zip(model.graph.input[0].type.tensor_type.shape.dim[2:], (6, 40), strict=True):
+        dim.dim_value = size
+    return model
+
+
 def inflated():
     """Kernels that are constant along one axis each."""
     g = Graph(1, 3)
@@ -156,6 +165,7 @@ def main():
         ("u-net-3d", u_net(3), (8, 12, 36), 0),
         ("dense", dense(), (2, 7, 41), 9),
         ("resamplers", resamplers(), (1, 10, 38), 0),
+        ("fixed-sizes", fixed_sizes(), (2, 6, 40), 0),
         ("inflated", inflated(), (5, 6, 37), 0),
         ("arithmetic", arithmetic(), (3, 5, 34), 0),
         *((Path(file).stem, onnx.load(file), (9, 16, 40), 0) for file in sys.argv[2:]),
