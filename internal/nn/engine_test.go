@@ -92,3 +92,15 @@ func TestInflatedKernelBecomesABoxSumAndAFlatOne(t *testing.T) {
 		t.Errorf("got %v (%v), want %v (%v)", got, errSeparated, want, errWhole)
 	}
 }
+
+func TestWideHalosStretchTheBudgetRatherThanMultiplyTheWork(t *testing.T) {
+	net, wide := &nn.Network{InputChannels: 1}, nn.Sweep{Taps: 3, Stride: 1, Dilation: 40, Before: 40, After: 40}
+	for range 3 {
+		net.Features = net.Add("", &nn.Conv{In: 1, Out: 1, Axes: [3]nn.Sweep{nn.Unit, wide, wide}, Weights: make([]float32, 9)}, net.Features)
+	}
+	const haloAlone = 4 * (240*240 + 160*160)
+	plan, err := nn.NewPlan(net, [3]int{1, 1000, 1000}, haloAlone)
+	if err != nil || plan.Tiles[0].Dx() < 120 {
+		t.Errorf("first tile %v, error %v", plan.Tiles[0], err)
+	}
+}

@@ -12,6 +12,8 @@ const TileBudget = 384 << 20
 const (
 	maxMargin   = 4096 // how far an input may be extended before we give up on a network
 	minTileSide = 32   // below this, smaller tiles save little memory and repeat much work
+	// Where halos make tiles repeat more than this share of the work, the budget stretches.
+	dearHalos, stretch = 0.5, 8
 )
 
 // Plan is a network laid over one size of volume. It depends on neither the backend nor the number
@@ -39,7 +41,8 @@ func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
 	for {
 		p.Tiles = cut(dims[X], dims[Y], across, down)
 		tile := p.Tiles[down/2*across+across/2] // has a halo on every side that any has
-		if max(tile.Dx(), tile.Dy()) <= minTileSide || p.peakBytes(tile) <= budget {
+		peak, repeated := p.peakBytes(tile), p.work(tile)*float64(len(p.Tiles))/p.MultiplyAdds()-1
+		if max(tile.Dx(), tile.Dy()) <= minTileSide || peak <= budget || (repeated > dearHalos && peak <= stretch*budget) {
 			return p, nil
 		}
 		if tile.Dx() > tile.Dy() {
@@ -144,12 +147,13 @@ func (p *Plan) peakBytes(tile image.Rectangle) int {
 }
 
 // MultiplyAdds returns the work of the convolutions over the whole volume, done directly.
-func (p *Plan) MultiplyAdds() float64 {
-	total := 0.0
-	for i, layer := range p.net.Layers {
-		if conv, ok := layer.Op.(*Conv); ok {
-			total += float64(len(conv.Weights)) * float64(p.sizes[Z][i+1]*p.sizes[Y][i+1]*p.sizes[X][i+1])
+func (p *Plan) MultiplyAdds() float64 { return p.work(image.Rect(0, 0, p.dims[X], p.dims[Y])) }
+
+func (p *Plan) work(tile image.Rectangle) (multiplyAdds float64) {
+	for t, region := range p.regions(tile)[1:] {
+		if conv, ok := p.net.Layers[t].Op.(*Conv); ok {
+			multiplyAdds += float64(len(conv.Weights)) * float64(p.sizes[Z][t+1]*region.Dx()*region.Dy())
 		}
 	}
-	return total
+	return multiplyAdds
 }
