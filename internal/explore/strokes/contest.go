@@ -18,6 +18,7 @@ type contest struct {
 	// relative to them, so that one setting suits a lymph node and a lung.
 	centre volume.Vec
 	radius float64
+	gap    float64 // mm from a mark of the class to the nearest rival one, on average
 }
 
 type side struct {
@@ -59,7 +60,27 @@ func (c *Classifier) contest(number uint8) *contest {
 	var variance float64
 	result.centre, variance = c.spread(c.classes[number])
 	result.radius = math.Sqrt(variance) + 2*slices.Min(c.image.spacing[:])
+	result.gap = result.meanGap(c.classes[number].marks)
 	return result
+}
+
+// meanGap takes a sample of the marks that does not depend on the order in which they were painted.
+func (c *contest) meanGap(marks []mark) float64 {
+	const samples = 48
+	voxels := make([]int, len(marks))
+	for i, m := range marks {
+		voxels[i] = c.image.number(m.voxel)
+	}
+	slices.Sort(voxels)
+	sum := 0.0
+	for i := range samples {
+		voxel, nearest := c.image.locate(voxels[(2*i+1)*len(voxels)/(2*samples)]), math.Inf(1)
+		for _, rival := range c.sides[1].classes {
+			nearest = min(nearest, c.image.distance(voxel, rival.marks))
+		}
+		sum += nearest
+	}
+	return sum / samples
 }
 
 func (c *contest) monomials(position volume.Vec) [positionTerms]float64 {

@@ -12,7 +12,7 @@ const (
 	// maxCells bounds the work of an update, whatever the size of the scan.
 	maxCells = 110_000
 	// A lattice reaches beyond its class's marks by a share of their extent, and by a number of
-	// voxels or, if that is more, a multiple of the way to the nearest rival mark.
+	// voxels or, if that is more, a multiple of their gap from its rivals'.
 	reachByExtent = 0.35
 	reachInVoxels = 10.0
 	reachByGap    = 2
@@ -36,13 +36,9 @@ func newLattice(c *contest) *lattice {
 			l.low[axis], l.high[axis] = min(l.low[axis], i), max(l.high[axis], i+1)
 		}
 	}
-	centre := [3]int{(l.low[0] + l.high[0]) / 2, (l.low[1] + l.high[1]) / 2, (l.low[2] + l.high[2]) / 2}
-	extent, gap := im.position(l.high).Sub(im.position(l.low)), math.Inf(1)
-	for _, rival := range c.sides[1].classes {
-		gap = min(gap, im.distance(centre, rival.marks))
-	}
+	extent := im.position(l.high).Sub(im.position(l.low))
 	longest := slices.Max(extent[:])
-	reach := max(reachByExtent*longest+reachInVoxels*slices.Min(im.spacing[:]), reachByGap*gap-longest/2)
+	reach := max(reachByExtent*longest+reachInVoxels*slices.Min(im.spacing[:]), reachByGap*c.gap-longest/2)
 	for axis, n := range im.dims {
 		voxels := int(math.Ceil(min(reach/im.spacing[axis], float64(n))))
 		l.low[axis], l.high[axis] = max(l.low[axis]-voxels, 0), min(l.high[axis]+voxels, n)
@@ -88,7 +84,7 @@ func (l *lattice) each(visit func(cell int, at [3]int)) {
 	})
 }
 
-// probes yields voxels that stand for a cell: the corners of a tetrahedron within it.
+// probes returns voxels that stand for a cell: the corners of a tetrahedron within it.
 func (l *lattice) probes(at [3]int) (voxels [4][3]int) {
 	for axis, block := range l.block {
 		first := l.low[axis] + at[axis]*block

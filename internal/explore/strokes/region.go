@@ -7,22 +7,26 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"voxroom/internal/parallel"
+	"voxroom/internal/volume"
 )
 
 // A cell's score for a class is a weighted sum. docs/strokes.md says how the weights were chosen.
 const (
-	scoreOffset     = -1.9
-	machineWeight   = 0.9 // of the SVM's score, within ±2
-	likenessWeight  = 5.9 // of the lead in geodesic distance over likeness, within ±1
-	valueWeight     = 4.4 // of the same over the scan's values
-	diffusionWeight = 4.2 // of the potential, from 0 to 1
-	detailWeight    = 0.7 // of a voxel's own likeness, within ±½, where cells are single voxels
-	detailGrowth    = 1.5 // added for each further voxel in a cell's width
+	scoreOffset     = -3.2
+	machineWeight   = 2.2  // of the SVM's score, within ±2
+	likenessWeight  = 5.9  // of the lead in geodesic distance over likeness, within ±1
+	valueWeight     = 11.3 // of the same over the scan's values
+	diffusionWeight = 9.9  // of the potential, from 0 to 1
+
+	// A voxel adds its own likeness, less evenLikeness, at a weight that [region.weighDetail] sets.
+	evenLikeness  = 0.7
+	detailWeight  = 150
+	maxCoarseness = 0.4
 )
 
 const (
 	likenessClimb = 6   // the geodesic cost, in radii, of going from the rivals' likeness to the class's
-	valueClimb    = 3   // the same for the difference in value
+	valueClimb    = 3   // the same for their difference in value
 	blur          = 0.6 // cells
 )
 
@@ -43,7 +47,7 @@ func newRegion(class uint8, im *image, c *contest) *region {
 	r := &region{lattice: newLattice(c), class: class, machine: *c.machine}
 	r.base = floats.Dot(c.sides[1].meanLook(), r.machine.terms[:lookTerms])
 	r.span = max(floats.Dot(c.sides[0].meanLook(), r.machine.terms[:lookTerms])-r.base, 0.1)
-	r.detail = float32(detailWeight + detailGrowth*(math.Cbrt(float64(r.block[0]*r.block[1]*r.block[2]))-1))
+	r.weighDetail(c)
 
 	usual, contrast := c.contrast()
 	values, likeness := make([]float32, r.size()), make([]float32, r.size())
@@ -82,6 +86,25 @@ func newRegion(class uint8, im *image, c *contest) *region {
 	}
 	r.pad(r.scores)
 	return r
+}
+
+// weighDetail trusts single voxels more where cells are coarse beside the gap between the sides' marks,
+// and where likeness alone tells those marks apart. So folded tissue keeps its detail, and a faint
+// lesion its smooth outline.
+func (r *region) weighDetail(c *contest) {
+	separation := 0.0 // 1 if perfect
+	for _, s := range c.sides {
+		for m := range s.marks {
+			separation += s.sign * float64(r.voxelLikeness(m.look)) / float64(s.count)
+		}
+	}
+	width := func(size volume.Vec) float64 { return math.Cbrt(size[0] * size[1] * size[2]) }
+	coarseness := min((width(r.step)-width(c.image.spacing))/c.gap, maxCoarseness)
+	r.detail = float32(detailWeight * coarseness * math.Pow(max(separation, 0), 4))
+}
+
+func (r *region) voxelLikeness(l look) float32 {
+	return clamp(r.likeness(r.machine.appearance(l)), 0, 1)
 }
 
 // lead runs from 1 on the class's marks to −1 on its rivals'.

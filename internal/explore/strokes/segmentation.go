@@ -29,7 +29,7 @@ func (s *Segmentation) Labels(low, high [3]int) []uint8 {
 			copy(row, blank)
 			clear(best)
 			for _, r := range s.regions {
-				line = r.claim(row, best, line, s.image, first)
+				line = r.claim(row, best, line, s.image, first, len(s.regions) > 1)
 			}
 		}
 	})
@@ -46,7 +46,7 @@ func (s *Segmentation) Labels(low, high [3]int) []uint8 {
 
 // claim takes those voxels of a row, which starts at first, whose score beats the best so far. line is
 // scratch memory, which it returns for the next call.
-func (r *region) claim(row []uint8, best, line []float32, im *image, first [3]int) []float32 {
+func (r *region) claim(row []uint8, best, line []float32, im *image, first [3]int, contested bool) []float32 {
 	from, to := max(first[0], r.low[0]), min(first[0]+len(row), r.high[0])
 	if from >= to || first[1] < r.low[1] || first[1] >= r.high[1] || first[2] < r.low[2] || first[2] >= r.high[2] {
 		return line
@@ -61,18 +61,19 @@ func (r *region) claim(row []uint8, best, line []float32, im *image, first [3]in
 			most = score
 		}
 	}
-	if most+r.detail/2 <= 0 {
+	gain, loss := r.detail*(1-evenLikeness), r.detail*evenLikeness // the most that a voxel's look can do
+	if most+gain <= 0 {
 		return line
 	}
 	for i := from; i < to; i++ {
 		x, tx := r.between(0, i)
 		at, score := i-first[0], lerp(line[x], line[x+1], tx)
-		if score+r.detail/2 <= best[at] {
+		if score+gain <= best[at] {
 			continue
 		}
-		// Far from the boundary, a voxel's own look could not change its class.
-		if score < r.detail/2 {
-			score += r.detail * (clamp(r.likeness(r.machine.appearance(im.look([3]int{i, first[1], first[2]}))), 0, 1) - 0.5)
+		// Far from the boundary, a voxel's own look matters only against another region's score.
+		if contested || score <= loss {
+			score += r.detail * (r.voxelLikeness(im.look([3]int{i, first[1], first[2]})) - evenLikeness)
 		}
 		if score > best[at] {
 			row[at], best[at] = r.class, score
