@@ -63,7 +63,7 @@ func NewAtlas(a *analysis.Analysis, codes []byte) (*Atlas, error) {
 		atlas.leaves[code] = None
 	}
 	atlas.index(a.Tree, None, 0)
-	atlas.census = takeCensus(a, codes)
+	atlas.census = takeCensus(atlas)
 	return atlas, nil
 }
 
@@ -98,6 +98,12 @@ func (a *Atlas) inside(n *analysis.Node) *analysis.Node {
 		}
 	}
 	return kept
+}
+
+// Centre returns the patient position of the middle of the grid.
+func (a *Atlas) Centre() volume.Vec {
+	dims := a.Grid.Dims
+	return a.Grid.ToPatient(volume.Vec{float64(dims[0] - 1), float64(dims[1] - 1), float64(dims[2] - 1)}.Scale(0.5))
 }
 
 // CodeAt returns the code of the voxel nearest to a patient position, if the grid reaches there.

@@ -21,9 +21,8 @@ type moments struct {
 // census holds the moments of each code.
 type census [analysis.MaxCodes]moments
 
-func takeCensus(a *analysis.Analysis, codes []byte) (c census) {
-	dims := a.Grid.Dims
-	centre := a.Grid.ToPatient(volume.Vec{float64(dims[0] - 1), float64(dims[1] - 1), float64(dims[2] - 1)}.Scale(0.5))
+func takeCensus(a *Atlas) (c census) {
+	dims, codes, centre := a.Grid.Dims, a.Codes, a.Centre()
 	reach := max(centre.Sub(a.Grid.Origin).Norm(), a.Grid.Steps[0].Norm())
 	var means [analysis.MaxCodes]float64
 	copy(means[:], a.Means)

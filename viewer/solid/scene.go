@@ -56,10 +56,6 @@ func Radius(g volume.Grid) (radius float64) {
 	return radius
 }
 
-func centre(g volume.Grid) volume.Vec {
-	return g.ToPatient(volume.Vec{float64(g.Dims[0] - 1), float64(g.Dims[1] - 1), float64(g.Dims[2] - 1)}.Scale(0.5))
-}
-
 // Pick returns the point that shows at a pixel: on the cut, else on the first solid structure, else
 // on the first see-through one.
 func (s Scene) Pick(x, y float64) (patient volume.Vec, ok bool) {
@@ -67,7 +63,7 @@ func (s Scene) Pick(x, y float64) (patient volume.Vec, ok bool) {
 		return patient, false
 	}
 	atlas, start, direction := s.Labels.Atlas, s.Plane.At(x, y), s.Plane.Normal()
-	middle, radius := centre(atlas.Grid).Sub(start).Dot(direction), Radius(atlas.Grid)
+	middle, radius := atlas.Centre().Sub(start).Dot(direction), Radius(atlas.Grid)
 	depth := middle - radius
 	if cut, isCut := s.CutDepth(); isCut {
 		cutDepth := cut.Dot(volume.Vec{x, y, 1}) * s.Plane.Pixel

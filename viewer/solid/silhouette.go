@@ -29,7 +29,7 @@ func NewSilhouettes(a *explore.Atlas) *Silhouettes {
 			size[axis] += math.Abs(step[axis]) * float64(a.Grid.Dims[along])
 		}
 	}
-	side, middle := max(size[0], size[2]), centre(a.Grid)
+	side, middle := max(size[0], size[2]), a.Centre()
 	s := &Silhouettes{codes: make([]int16, silhouetteSide*silhouetteSide*silhouetteDepth)}
 	offset := func(n, count int) float64 { return (float64(n)+0.5)/float64(count) - 0.5 }
 	for n := range s.codes {
