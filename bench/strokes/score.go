@@ -30,13 +30,17 @@ func scoreDevelopment(corpus string) error {
 	})
 }
 
-func scoreCorpus(corpus string) error {
+func corpusTasks(corpus string) ([]task, error) {
 	table, err := os.Open(filepath.Join(corpus, "scribbles", "tasks.tsv"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer table.Close()
-	tasks, err := readTasks(table)
+	return readTasks(table)
+}
+
+func scoreCorpus(corpus string) error {
+	tasks, err := corpusTasks(corpus)
 	if err != nil {
 		return err
 	}
@@ -91,16 +95,11 @@ func score(corpus string, tasks []task, marksOf func(task, []bool, volume.Grid) 
 			{&blind, strokes.Options{}, marks},
 			{result.Analysis, strokes.Options{}, simulate(truth, grid, true, t.random())},
 		} {
-			c, err := strokes.New(scan, trial.analysis, result.Codes, trial.options)
-			if err != nil {
-				return err
-			}
-			paint(c, trial.marks)
-			segmentation, err := c.Segment()
+			labels, err := label(scan, trial.analysis, result.Codes, trial.options, trial.marks)
 			if err != nil {
 				return fmt.Errorf("%s: %w", t.name, err)
 			}
-			row[column+1] = dice(segmentation.Labels([3]int{}, grid.Dims), truth)
+			row[column+1] = dice(labels, truth)
 		}
 		printRow(t.name, row[:])
 		for column, value := range row {
@@ -109,6 +108,19 @@ func score(corpus string, tasks []task, marksOf func(task, []bool, volume.Grid) 
 	}
 	printRow("mean", means[:])
 	return nil
+}
+
+func label(scan *volume.Volume, a *analysis.Analysis, codes []uint8, options strokes.Options, marks []uint8) ([]uint8, error) {
+	c, err := strokes.New(scan, a, codes, options)
+	if err != nil {
+		return nil, err
+	}
+	paint(c, marks)
+	segmentation, err := c.Segment()
+	if err != nil {
+		return nil, err
+	}
+	return segmentation.Labels([3]int{}, scan.Dims), nil
 }
 
 func printRow(name string, row []float64) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"voxroom/ingest/nifti"
@@ -47,9 +48,9 @@ func timeLargeCT(corpus, python string) error {
 	for i := range stroke {
 		stroke[i] = first + i
 	}
-	var toSlices, toVolume []float64
+	var toSlices, toVolume, slicesCPU, volumeCPU []float64
 	for round := range 11 {
-		start := time.Now()
+		start, startCPU := time.Now(), cpuSeconds()
 		c.Paint(uint8(round%2*inside), stroke)
 		segmentation, err := c.Segment()
 		if err != nil {
@@ -60,16 +61,24 @@ func timeLargeCT(corpus, python string) error {
 			low[axis], high[axis] = index, index+1
 			segmentation.Labels(low, high)
 		}
-		toSlices = append(toSlices, time.Since(start).Seconds())
+		toSlices, slicesCPU = append(toSlices, time.Since(start).Seconds()), append(slicesCPU, cpuSeconds()-startCPU)
 		segmentation.Labels([3]int{}, largeDims)
-		toVolume = append(toVolume, time.Since(start).Seconds())
+		toVolume, volumeCPU = append(toVolume, time.Since(start).Seconds()), append(volumeCPU, cpuSeconds()-startCPU)
 	}
-	fmt.Printf("stroke to three slices  %.0f ms\nstroke to whole volume  %.0f ms\n", 1000*median(toSlices), 1000*median(toVolume))
+	fmt.Printf("stroke to three slices  %.0f ms (%.0f ms of CPU)\n", 1000*median(toSlices), 1000*median(slicesCPU))
+	fmt.Printf("stroke to whole volume  %.0f ms (%.0f ms of CPU)\n", 1000*median(toVolume), 1000*median(volumeCPU))
 	forest, err := timeForest(python, scan, marks)
 	if err == nil {
 		fmt.Printf("forest, whole volume    %.0f s, %.0f times ours\n", forest, forest/median(toVolume))
 	}
 	return err
+}
+
+// cpuSeconds sums all threads, and so bounds the time on an idle machine.
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a wrong argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
