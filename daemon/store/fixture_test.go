@@ -84,7 +84,10 @@ func (f *fixture) arrive(sc scan) {
 }
 
 func (sc scan) identity() volume.Identity {
-	return volume.Identity{PatientID: sc.patient, PatientName: sc.patient, StudyUID: sc.study}
+	if sc.notDICOM {
+		return volume.Identity{}
+	}
+	return volume.Identity{PatientID: sc.patient, PatientName: sc.patient, StudyUID: sc.study, SeriesUID: sc.key}
 }
 
 func (f *fixture) next(kind Kind) *Job {

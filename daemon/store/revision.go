@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 
+	"voxroom/ingest"
 	"voxroom/internal/volume"
 )
 
@@ -90,12 +91,32 @@ func (t *transaction) fork(old string) string {
 	t.exec(`UPDATE series SET closed = 1, whole = 0 WHERE id = ?`, old)
 	t.exec(`INSERT INTO series (id, key, study, patient, identity, source, arrived, used)
 		SELECT ?1, key, study, patient, identity, source, ?2, ?2 FROM series WHERE id = ?3`, series, t.now, old)
-	// A study that is only a file's name may now be someone else's.
-	t.exec(`UPDATE series SET study = id, patient = id WHERE id = ? AND identity ->> 'studyUID' IS NULL AND identity ->> 'patientID' IS NULL`, old)
 	t.exec(`UPDATE entries SET series = ? WHERE series = ?`, series, old)
+	t.partNamesakes(series)
 	t.exec(`UPDATE jobs SET series = ? WHERE series = ? AND kind = 'assemble'`, series, old)
 	t.changed[old] = true
 	return series
+}
+
+// partNamesakes deals with a study that is only a file's name, which a forked series shows to have
+// passed to what may be someone else. Nothing tells whose each of its built series is, so each
+// becomes a study of its own, and the fork has the name's.
+func (t *transaction) partNamesakes(fork string) {
+	var entry ingest.Entry
+	// Files that left during the assembly have taken their entries with them.
+	if !t.scan([]any{fromJSON{&entry}}, `SELECT entry FROM entries WHERE series = ? LIMIT 1`, fork) {
+		t.exec(`UPDATE series SET study = id, patient = id WHERE id = ? AND identity ->> 'studyUID' IS NULL AND identity ->> 'patientID' IS NULL`, fork)
+		return
+	}
+	if entry.Identity.StudyUID != "" || entry.Identity.PatientID != "" {
+		return
+	}
+	// If the earlier series was parted already, the study now holds only later arrivals.
+	for _, series := range column[string](t, `UPDATE series SET study = id, patient = id
+		WHERE study = ?1 AND revision > 0 AND ?1 = (SELECT study FROM series WHERE id = ?2) RETURNING id`, entry.Study, fork) {
+		t.changed[series] = true
+	}
+	t.exec(`UPDATE series SET study = ?1, patient = ?1 WHERE id = ?2`, entry.Study, fork)
 }
 
 // Analysed is the outcome of an analyse job.

@@ -47,7 +47,28 @@ func TestNoRevisionLosesImages(t *testing.T) {
 			if old := f.row(first.ID); c.rows == 2 && (old.State != api.Ready || !slices.Contains(old.Warnings, closedWarning)) {
 				t.Errorf("the earlier series is %+v", old)
 			}
+			if slices.Contains(now.Warnings, laterWarning) != (c.rows == 2 && !c.notDICOM) {
+				t.Errorf("the later series has the warnings %q", now.Warnings)
+			}
 		})
+	}
+}
+
+func TestReusedFileNamesNeverJoinTwoPatients(t *testing.T) {
+	f := newFixture(t)
+	send := func(channel, letters string) string {
+		return f.send(scan{study: "scan", key: channel, slices: letters, notDICOM: true}).ID
+	}
+	firsts := []string{send("t1", "abc"), send("flair", "def")}
+	t1 := send("t1", "ghi")
+	for _, first := range firsts {
+		if f.row(first).Study == f.row(t1).Study {
+			t.Errorf("the next patient's t1 is in one study with the first's %s", f.row(first).Source)
+		}
+	}
+	flair := send("flair", "jkl")
+	if rows, err := f.Patient(t1); err != nil || len(rows) != 2 || f.row(flair).Study != f.row(t1).Study {
+		t.Errorf("the next patient has %+v, %v", rows, err)
 	}
 }
 

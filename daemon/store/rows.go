@@ -10,6 +10,7 @@ import (
 const (
 	twinWarning   = "another series has the same images under a different identity; check whose they are"
 	closedWarning = "other images came later under the same name or identity, and are listed as a series of their own"
+	laterWarning  = "other images of this series came earlier, and are listed as a series of their own"
 )
 
 // twinsOf selects the series with another key that have a volume equal to one of series s.
@@ -27,7 +28,8 @@ const rowsQuery = `
 		coalesce(a.id, ''), coalesce(a.type, ''), coalesce(a.confidence, 0), coalesce(a.model, ''),
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'assemble'),
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'analyse'),
-		EXISTS (` + twinsOf + `)
+		EXISTS (` + twinsOf + `),
+		iif(s.closed OR s.identity ->> 'seriesUID' IS NULL, 0, EXISTS (SELECT 1 FROM series WHERE study = s.study AND key = s.key AND closed))
 	FROM series s
 	LEFT JOIN revisions r ON r.series = s.id AND r.number = s.revision
 	LEFT JOIN volumes v ON v.series = s.id AND v.revision = s.revision AND v.number = r.representative
@@ -39,15 +41,15 @@ const rowsQuery = `
 // loadRows derives worklist rows from the tables.
 func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 	var (
-		rows                                []api.Series
-		r                                   api.Series
-		arrived                             int64
-		closed, receiving, waiting, hasTwin bool
+		rows                                       []api.Series
+		r                                          api.Series
+		arrived                                    int64
+		closed, receiving, waiting, hasTwin, later bool
 	)
 	into := []any{
 		&r.ID, &r.Revision, &r.State, &r.Reason, fromJSON{&r.Warnings}, &r.Study, fromJSON{&r.Identity}, &r.Source, &arrived, &r.Pinned, &closed,
 		&r.Viewable, &r.Representative, &r.Volumes, fromJSON{&r.Dims},
-		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &receiving, &waiting, &hasTwin,
+		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &receiving, &waiting, &hasTwin, &later,
 	}
 	err := each(q, into, func() {
 		r.Arrived = time.UnixMilli(arrived).UTC()
@@ -67,6 +69,9 @@ func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 		}
 		if closed {
 			r.Warnings = append(r.Warnings, closedWarning)
+		}
+		if later {
+			r.Warnings = append(r.Warnings, laterWarning)
 		}
 		rows, r = append(rows, r), api.Series{}
 	}, rowsQuery+where, args...)
