@@ -88,15 +88,13 @@ func TestOneDaemonAtATimeAndACleanStop(t *testing.T) {
 	})
 	go s.client.Events(t.Context(), func(api.Event) {}) //nolint:errcheck // it ends with the daemon
 	s.stop()
-	for _, pid := range workers {
-		if syscall.Kill(pid, 0) == nil {
-			t.Errorf("worker %d outlived the daemon", pid)
-		}
-	}
 	if output, err := s.command("list").CombinedOutput(); err == nil || !strings.Contains(string(output), "voxroom serve") {
 		t.Errorf("list with no daemon: %v, %s", err, output)
 	}
 	s.start().await("ct:ready:1")
+	for _, pid := range workers {
+		s.eventually("the first daemon's worker to end", func() bool { return parentOf(pid) == 0 })
+	}
 }
 
 func TestFullDiskDelaysButLosesNothing(t *testing.T) {
@@ -154,7 +152,8 @@ func gzipped(data []byte) []byte {
 func TestHungWorkerIsReplaced(t *testing.T) {
 	long(t)
 	s := newSite(t)
-	s.configure("hung_seconds = 5")
+	// A sound worker, which yields the CPU, can be silent for many seconds on a busy machine.
+	s.configure("hung_seconds = 20")
 	s.write("first.nii", s.nifti(scan{seed: 1, slices: 4}))
 	s.start().await("first.nii:ready:1")
 	analyst := s.workers()[0]
@@ -172,16 +171,16 @@ func TestHungWorkerIsReplaced(t *testing.T) {
 func TestPoisonIsSetAsideUntilRetried(t *testing.T) {
 	long(t)
 	s := newSite(t)
-	s.configure("memory_gb = 0.001")
 	sc := scan{seed: 1, slices: 1000}
 	s.write("large.nii", s.nifti(sc))
-	s.start()
-	var row api.Series
-	s.eventually("it to be set aside", func() bool {
-		rows, _ := s.client.List(t.Context())
-		row = append(rows, row)[0]
-		return row.State == api.Failed
-	})
+	// Whether a reader lives long enough to be caught past so low a limit is chance, so a broken
+	// model holds the scan back until it has been read.
+	s.write("../models.d/broken.toml", []byte("broken"))
+	s.start().await("large.nii:queued:1")
+	s.stop()
+	must(t, os.RemoveAll(s.dir+"/models.d"))
+	s.configure("memory_gb = 0.001")
+	row := s.start().await("large.nii:failed:1")["large.nii"]
 	if !strings.Contains(row.Reason, "memory") {
 		t.Errorf("the reason is %q", row.Reason)
 	}

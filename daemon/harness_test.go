@@ -183,13 +183,20 @@ func (s *site) stop() {
 	s.process = nil
 }
 
+// parentOf returns the parent of a process, or 0 if the process has ended.
+func parentOf(pid int) (parent int) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 1 && fields[0] != "Z" {
+		parent, _ = strconv.Atoi(fields[1])
+	}
+	return parent
+}
+
 // workers returns the process IDs of the daemon's children.
 func (s *site) workers() (pids []int) {
-	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range stats {
-		stat, _ := os.ReadFile(path)
-		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 1 && fields[1] == strconv.Itoa(s.process.Process.Pid) {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, path := range processes {
+		if pid, _ := strconv.Atoi(filepath.Base(path)); parentOf(pid) == s.process.Process.Pid {
 			pids = append(pids, pid)
 		}
 	}
@@ -274,8 +281,11 @@ func (s *site) curl(path string, args ...string) string {
 	s.t.Helper()
 	cmd := exec.Command("curl", append(args, "-s", "-w", "%{http_code}", "--unix-socket", s.socket, "http://voxroom"+path)...)
 	cmd.Stderr = io.Discard
+	// A refusal may end in a reset connection, for which curl fails after it has printed the status.
 	output, err := cmd.Output()
-	must(s.t, err)
+	if len(output) == 0 {
+		must(s.t, err)
+	}
 	return string(output)
 }
 

@@ -78,7 +78,7 @@ func TestBackupRestores(t *testing.T) {
 func TestStoreOfFormat1Opens(t *testing.T) {
 	long(t)
 	s := newSite(t)
-	s.settle("3s")
+	s.settle("1h") // so that the test cannot miss a series that is receiving
 	s.restore("../testdata/store-format-1.tar.gz")
 	rows := s.start().await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
 	ct := scan{seed: 1, slices: 8}
@@ -102,5 +102,7 @@ func TestStoreOfFormat1Opens(t *testing.T) {
 		}
 		return slices.ContainsFunc(now, func(row api.Series) bool { return row.State == api.Receiving })
 	})
-	s.await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
+	s.stop()
+	s.prepare = nil
+	s.start().await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
 }

@@ -7,9 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
+	"time"
 
 	"github.com/suyashkumar/dicom/pkg/uid"
 
+	"voxroom/daemon/watch"
 	"voxroom/ingest/nifti"
 	"voxroom/ingest/synth"
 	"voxroom/internal/api"
@@ -58,13 +61,19 @@ func (sc scan) dicom() (files [][]byte) {
 
 // send drops slices of a scan, or else all of them, as DICOM files in a folder.
 func (s *site) send(folder string, sc scan, only ...int) {
-	// A new folder appears whole, or a busy machine could make two revisions of it.
+	// The daemon sees all the files at once, or a busy machine could make two revisions of them.
 	if final := filepath.Join(s.drop, folder); !exists(final) {
 		folder = ".sending"
 		defer func() {
 			must(s.t, os.MkdirAll(filepath.Dir(final), 0o755))
 			must(s.t, os.Rename(filepath.Join(s.drop, folder), final))
 		}()
+	} else {
+		if s.process != nil {
+			s.signal(syscall.SIGSTOP)
+			defer s.signal(syscall.SIGCONT)
+		}
+		defer time.Sleep(watch.Stillness)
 	}
 	for k, file := range sc.dicom() {
 		if only == nil || slices.Contains(only, k) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -43,8 +44,10 @@ func TestTalksToSystemd(t *testing.T) {
 	hear("READY=1")
 	s.run("status")
 	hear("WATCHDOG=1")
-	s.stop()
+	// The daemon would block on a queue of messages that has filled.
+	s.signal(syscall.SIGTERM)
 	hear("STOPPING=1")
+	<-s.exited
 	if !strings.Contains(s.log.String(), "<6>msg=serving") {
 		t.Error("the log is not in the journal's form")
 	}

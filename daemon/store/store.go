@@ -102,7 +102,7 @@ func (s *Store) open() (err error) {
 
 // acquire waits a moment for the lock, as a daemon that was just killed may still be dying.
 func (s *Store) acquire() error {
-	for range 20 {
+	for range 60 {
 		if err := syscall.Flock(int(s.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}

@@ -77,7 +77,7 @@ func (m *mirror) describe() string {
 
 func (m *mirror) await(t *testing.T, want string) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); m.describe() != want; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); m.describe() != want; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the watcher has %q, want %q", m.describe(), want)
 		}

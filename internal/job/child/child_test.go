@@ -46,6 +46,7 @@ func obey(_ context.Context, o order, progress func(int)) (int, error) {
 			hoard = append(hoard, []byte(strings.Repeat("x", 8<<20)))
 			time.Sleep(5 * time.Millisecond)
 		}
+		time.Sleep(time.Minute) // however late the parent looks
 	case "read":
 		_, err := os.ReadFile(o.Path)
 		return 0, err
