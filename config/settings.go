@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-// Settings is what voxroom.toml says, with defaults for the rest. Its paths are absolute.
+// Settings is what voxroom.toml says, with defaults for the rest. Its paths are absolute, except
+// a socket's from the command line: made absolute, that could pass Linux's limit on its length.
 type Settings struct {
 	File string `toml:"-"` // empty if there is none
 
@@ -208,7 +209,7 @@ func (s *Settings) override(o Overrides) error {
 		errs = append(errs, err)
 		return path
 	}
-	s.State, s.Socket = cmp.Or(absolute(o.State), s.State), cmp.Or(absolute(o.Socket), s.Socket)
+	s.State, s.Socket = cmp.Or(absolute(o.State), s.State), cmp.Or(o.Socket, s.Socket)
 	if o.Settle != nil {
 		s.SettleSeconds = o.Settle.Seconds()
 	}

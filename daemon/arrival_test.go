@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,8 +78,8 @@ func TestFromDropToSocket(t *testing.T) {
 func TestLateSlicesMakeARevisionAndResentOnesDoNot(t *testing.T) {
 	s := newSite(t)
 	sc := scan{seed: 1, slices: 8}
-	s.send("ct", sc, 0, 1, 2, 5, 6, 7)
 	s.write("ct/3.dcm", sc.dicom()[3][:len(sc.dicom()[3])-100])
+	s.send("ct", sc, 0, 1, 2, 5, 6, 7)
 	first := s.start().await("ct:ready:1")["ct"]
 	if warnings := strings.Join(first.Warnings, " "); !strings.Contains(warnings, "missing") || !strings.Contains(first.Reason, "3.dcm") {
 		t.Errorf("a series with a hole and a cut file is %+v", first)
@@ -103,6 +104,49 @@ func TestLateSlicesMakeARevisionAndResentOnesDoNot(t *testing.T) {
 	for source, row := range rows {
 		if !strings.Contains(strings.Join(row.Warnings, " "), "different identity") {
 			t.Errorf("%s is not flagged: %q", source, row.Warnings)
+		}
+	}
+}
+
+func TestSliceCutInItsHeaderMakesItsSeriesIncomplete(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	sc, next := scan{seed: 1, slices: 5}, scan{seed: 2, slices: 1}
+	s.send("ct", sc, 0, 1, 2, 3)
+	s.start().await("ct:ready:1")
+	warns := func(incomplete bool) func() bool {
+		return func() bool {
+			rows, _ := s.client.List(t.Context())
+			return len(rows) > 0 && rows[0].State == api.Ready && strings.Contains(strings.Join(rows[0].Warnings, " "), "incomplete") == incomplete
+		}
+	}
+	s.write("ct/4.dcm", sc.dicom()[4][:150])
+	s.eventually("the warning", warns(true))
+	s.await("ct:ready:1")
+
+	// It was only the stalled copy of another patient's picture.
+	s.write("ct/4.dcm", next.dicom()[0])
+	s.eventually("the warning to go", warns(false))
+	s.await("ct:ready:1", "ct/4.dcm:ready:1")
+}
+
+func TestStateAndSocketInsideADropFolderOnADeepPath(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	deep := strings.Repeat("deep", 30)
+	s.write(deep+"/a.nii", s.nifti(scan{seed: 1, slices: 4}))
+	must(t, os.Symlink(filepath.Join(s.drop, deep), s.dir+"/run"))
+	s.prepare = func(cmd *exec.Cmd) {
+		cmd.Dir, cmd.Args = filepath.Join(s.drop, deep), append(cmd.Args, "--drop", ".", "--state", ".", "--socket", "socket")
+	}
+	s.start().await("a.nii:ready:1")
+
+	for want, args := range map[string][]string{
+		"longer than":          {"list", "--socket", filepath.Join(s.drop, deep, "socket")},
+		"is part of the store": {"serve", "--state", s.dir, "--drop", s.dir + "/store"},
+	} {
+		if output, err := s.command(args...).CombinedOutput(); err == nil || !strings.Contains(string(output), want) {
+			t.Errorf("%s: %v, %s", args[0], err, output)
 		}
 	}
 }

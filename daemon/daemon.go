@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -45,7 +47,7 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	settings, err := load()
+	settings, err := loadChecked(load)
 	if err != nil {
 		return err
 	}
@@ -87,6 +89,21 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	}
 }
 
+// loadChecked refuses a drop folder in the store, which clears away files that it does not know.
+func loadChecked(load func() (*config.Settings, error)) (*config.Settings, error) {
+	settings, err := load()
+	if err != nil {
+		return nil, err
+	}
+	dir := store.Dir(settings.State)
+	for _, drop := range settings.Drops {
+		if inside, err := filepath.Rel(dir, drop.Path); err == nil && filepath.IsLocal(inside) {
+			return nil, fmt.Errorf("the drop folder %s is part of the store, %s; name another drop or state folder", drop.Path, dir)
+		}
+	}
+	return settings, nil
+}
+
 func (d *daemon) begin(ctx context.Context, settings *config.Settings) {
 	s := &shift{settings: settings, scheduler: schedule.New(settings, d.store, &d.board), stopped: make(chan struct{})}
 	ctx, s.stop = context.WithCancel(ctx)
@@ -112,7 +129,7 @@ func (d *daemon) end() bool {
 // reload starts the scheduler again with new settings. Viewers stay connected.
 func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, error)) {
 	old := d.current.Load().settings
-	settings, err := load()
+	settings, err := loadChecked(load)
 	if err == nil && (settings.State != old.State || settings.Socket != old.Socket || settings.Access != old.Access) {
 		err = errors.New("state, socket and [access] change only on a restart")
 	}

@@ -52,7 +52,7 @@ func finding(check, fine string, err error, otherwise Verdict, remedy string) Fi
 
 // Examine checks all that the daemon and the viewer need, as this user, and changes nothing.
 func Examine(ctx context.Context, load func() (*config.Settings, error)) []Finding {
-	settings, err := load()
+	settings, err := loadChecked(load)
 	if err != nil {
 		return []Finding{{"settings", Fault, err.Error(), "mend the file"}}
 	}

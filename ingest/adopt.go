@@ -7,17 +7,19 @@ import (
 	"unicode"
 )
 
+// Orphan reports whether the entry's file is too damaged to name its series.
+func (e Entry) Orphan() bool { return e.Status != "" && e.Status != Skipped && e.Key == e.Study }
+
 // Adopt gives each file that is too damaged to name its series the key of a DICOM file in its
 // folder whose name differs only in digits: the one before it, or else after it. Otherwise a
 // series that lost its last slice in this way would look complete.
 func Adopt(entries []Entry) {
-	orphan := func(e *Entry) bool { return e.Status != "" && e.Status != Skipped && e.Key == e.Study }
 	families := map[[2]string][]*Entry{}
-	if !slices.ContainsFunc(entries, func(e Entry) bool { return orphan(&e) }) {
+	if !slices.ContainsFunc(entries, Entry.Orphan) {
 		return
 	}
 	for i := range entries {
-		if e := &entries[i]; orphan(e) || e.Format == DICOM && e.Status == "" {
+		if e := &entries[i]; e.Orphan() || e.Format == DICOM && e.Status == "" {
 			pattern := strings.Join(strings.FieldsFunc("^"+e.Name()+"$", unicode.IsDigit), "#")
 			families[[2]string{e.Folder(), pattern}] = append(families[[2]string{e.Folder(), pattern}], e)
 		}

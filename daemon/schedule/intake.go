@@ -153,6 +153,9 @@ func (in *intake) index(ctx context.Context, files []watch.File) error {
 	if err != nil {
 		return err
 	}
+	if err := in.adopt(found); err != nil {
+		return err
+	}
 	for _, entry := range found {
 		entries[string(entry.Path)] = append(entries[string(entry.Path)], entry)
 	}
@@ -162,6 +165,24 @@ func (in *intake) index(ctx context.Context, files []watch.File) error {
 	}
 	// The files have already been still for a moment.
 	return in.store.Record(readings, max(in.settings.Settle()-watch.Stillness, 0))
+}
+
+// adopt finds a series for each file that is too damaged to name one, among the files of earlier
+// batches. The reader has tried those of this one.
+func (in *intake) adopt(entries []ingest.Entry) error {
+	family, asked := slices.Clone(entries), map[int64]bool{}
+	for _, entry := range entries {
+		if file := (watch.File{Path: string(entry.Path)}); entry.Orphan() && !asked[file.ID().Folder] {
+			neighbours, err := in.store.Neighbours(file)
+			if err != nil {
+				return err
+			}
+			family, asked[file.ID().Folder] = append(family, neighbours...), true
+		}
+	}
+	ingest.Adopt(family)
+	copy(entries, family)
+	return nil
 }
 
 // indexPaths halves a batch whose worker was killed, so that a file which draws the kernel's

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"voxroom/internal/api"
 )
 
 const (
-	// maxSocketPath is the room in struct sockaddr_un.
-	maxSocketPath = 107
 	// maxConnections is for each user, so that one cannot lock the others out.
 	maxConnections = 128
 	// stallTime is how long a client may leave an answer unread.
@@ -22,8 +22,8 @@ const (
 
 // Listen opens the socket for the groups' members. It replaces the socket of a daemon that died.
 func Listen(path string, groups Groups) (net.Listener, error) {
-	if len(path) > maxSocketPath {
-		return nil, fmt.Errorf("the socket's path %s is longer than Linux's limit of %d bytes", path, maxSocketPath)
+	if err := api.CheckSocketPath(path); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// maxReadings bounds the attempts at a file that seems damaged. A writer may have held a lock on it.
+	// maxReadings bounds the attempts at a file that seems damaged. A writer may have held a lock
+	// on it, or the files that show its series may have come after it.
 	maxReadings = 3
 	// strayRows is how many skipped files of no known format get a row each, and how many damaged
 	// ones. A patient's CD carries hundreds, so the rest share a row with those of their folder.
@@ -149,7 +150,7 @@ func (t *transaction) record(reading Reading, joined, left map[string]bool) {
 		ON CONFLICT DO UPDATE SET drop_folder = excluded.drop_folder, path = excluded.path, size = excluded.size, stray = excluded.stray,
 			read = excluded.read, attempts = iif(stamp = excluded.stamp, attempts + 1, 1), stamp = excluded.stamp, reread = NULL, gone = NULL
 		RETURNING id, attempts`, id.Folder, id.Name, file.Drop, []byte(file.Path), file.Stamp, file.Size, stray, t.now)
-	if damaged && file.Size > 0 && attempts < maxReadings {
+	if damaged && attempts < maxReadings {
 		t.exec(`UPDATE files SET reread = ? WHERE id = ?`, t.now+(2*time.Second).Milliseconds()*attempts*attempts*attempts, row)
 	}
 
@@ -159,6 +160,11 @@ func (t *transaction) record(reading Reading, joined, left map[string]bool) {
 	}
 	if attempts > 1 && slices.Equal(texts, column[string](t, `SELECT entry FROM entries WHERE file = ? ORDER BY rowid`, row)) {
 		return
+	}
+	// A series that was built as lacking this file may turn out not to be its series.
+	for _, series := range column[string](t, `SELECT series FROM entries e JOIN series s ON s.id = e.series
+		WHERE file = ? AND entry ->> 'status' IS NOT NULL AND s.revision > 0 AND s.outcome = ''`, row) {
+		joined[series] = true
 	}
 	for _, series := range column[string](t, `DELETE FROM entries WHERE file = ? RETURNING series`, row) {
 		left[series] = true
@@ -220,6 +226,16 @@ func (s *Store) PutOffRereads(files []watch.File, delay time.Duration) error {
 }
 
 func fileFields(f *watch.File) []any { return []any{&f.Drop, &f.Path, &f.Stamp, &f.Size} }
+
+// Neighbours returns the entries of the sound DICOM files that were lately read in a file's folder.
+func (s *Store) Neighbours(file watch.File) ([]ingest.Entry, error) {
+	const lately, most = 10 * time.Minute, 4096
+	return collect(s.db, func(e *ingest.Entry) []any { return []any{fromJSON{e}} }, `
+		SELECT entry FROM (SELECT id FROM files WHERE folder_hash = ? ORDER BY id DESC LIMIT ?) latest
+		CROSS JOIN files f ON f.id = latest.id CROSS JOIN entries e ON e.file = f.id
+		WHERE gone IS NULL AND read > ? AND entry ->> 'format' = ? AND entry ->> 'status' IS NULL AND entry ->> 'member' IS NULL`,
+		file.ID().Folder, most, s.now().Add(-lately).UnixMilli(), ingest.DICOM)
+}
 
 // Sources returns a series' entries and their files, leaving out those that are gone.
 func (s *Store) Sources(series string) (entries []ingest.Entry, files []watch.File, err error) {

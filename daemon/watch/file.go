@@ -69,7 +69,7 @@ func obstacleOf(mode fs.FileMode) string {
 	case mode&fs.ModeSymlink != 0:
 		return "it is a link, and links are not followed; copy the file itself"
 	default:
-		return "it is a pipe, socket or device, not a file"
+		return "it is a pipe or device, not a file"
 	}
 }
 

@@ -43,7 +43,7 @@ func (w *Watcher) look(path string) {
 		if id := idOf(path); w.Known[id.Folder][id.Name] == 0 {
 			w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + cause(err).Error()})
 		}
-	case os.SameFile(info, w.Exclude):
+	case os.SameFile(info, w.Exclude) || info.Mode().Type() == fs.ModeSocket: // the daemon's own may lie here
 	case info.IsDir():
 		delete(w.moving, path)
 		if parent := w.folders[filepath.Dir(path)]; parent != nil {

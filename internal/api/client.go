@@ -31,6 +31,9 @@ type Client struct {
 // NewClient returns a client of the daemon on a socket. It does not connect yet.
 func NewClient(socket string) *Client {
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		if err := CheckSocketPath(socket); err != nil {
+			return nil, err
+		}
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 		switch {
 		case errors.Is(err, os.ErrPermission):

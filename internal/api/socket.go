@@ -38,3 +38,12 @@ func DefaultSocket() string {
 	}
 	return own
 }
+
+// CheckSocketPath refuses a path that does not fit in struct sockaddr_un.
+func CheckSocketPath(path string) error {
+	const room = 107
+	if len(path) > room {
+		return fmt.Errorf("the socket's path %s is longer than Linux's limit of %d bytes; give a shorter or a relative --socket", path, room)
+	}
+	return nil
+}
