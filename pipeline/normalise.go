@@ -32,8 +32,11 @@ type scale struct {
 }
 
 // newScale reads the range from a volume's values where the model does not fix it.
-func newScale(w working, h *volume.Header, n config.Normalisation) scale {
+func newScale(w working, h *volume.Header, n config.Normalisation, threads int) scale {
 	values := spreadValues(w)
+	if len(values) == 0 || values[0] == values[len(values)-1] {
+		values = extremes(w, threads) // what little there is may lie between the samples
+	}
 	// A constant background says nothing of the subject, however much of it there is.
 	lowest := values[0]
 	if subject := slices.IndexFunc(values, func(v float32) bool { return v > lowest }); subject > 0 {
@@ -54,7 +57,7 @@ func newScale(w working, h *volume.Header, n config.Normalisation) scale {
 	return s
 }
 
-// spreadValues returns some values from all over the volume, ascending. There is at least one.
+// spreadValues returns some values from all over the volume, ascending.
 func spreadValues(w working) []float32 {
 	const mostSlices, mostPerSlice = 32, 2048
 	var values []float32
@@ -70,11 +73,22 @@ func spreadValues(w working) []float32 {
 			}
 		}
 	}
-	if len(values) == 0 {
-		return []float32{0}
-	}
 	slices.Sort(values)
 	return values
+}
+
+// extremes returns the lowest and the highest value, or zeros if all are missing.
+func extremes(w working, threads int) []float32 {
+	bySlice := make([][]float32, w.grid.Dims[2])
+	w.eachSlice(threads, func(k int, values []float32) {
+		if known := slices.DeleteFunc(values, isMissing); len(known) > 0 {
+			bySlice[k] = []float32{slices.Min(known), slices.Max(known)}
+		}
+	})
+	if all := slices.Concat(bySlice...); len(all) > 0 {
+		return []float32{slices.Min(all), slices.Max(all)}
+	}
+	return []float32{0, 0}
 }
 
 func isMissing(v float32) bool { return v != v }

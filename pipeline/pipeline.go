@@ -107,8 +107,8 @@ func (r *run) load(model *config.Model) (err error) {
 }
 
 func (r *run) prepare(v *volume.Volume, model *config.Model, result *Result, keepFeatures bool) (err error) {
-	if v.Flat {
-		return errors.New("pipeline: a 2D image has no volume to analyse")
+	if v.Flat && v.Dims[2] > 1 {
+		return errors.New("pipeline: the frames of a loop are no volume to analyse")
 	}
 	if r.working, err = newWorking(v, model, r.threads); err != nil {
 		return err
@@ -121,7 +121,7 @@ func (r *run) prepare(v *volume.Volume, model *config.Model, result *Result, kee
 		}
 		result.Features = make([]float32, count)
 	}
-	r.scale = newScale(r.working, &v.Header, model.Normalisation)
+	r.scale = newScale(r.working, &v.Header, model.Normalisation, r.threads)
 	r.survey = newSurvey(r.working, r.scale, model.SkipOutside, r.threads)
 
 	a := &analysis.Analysis{Model: model.Name, Backend: r.backend.Name(), Grid: r.working.grid, Outside: -1, Classes: model.Classes}
@@ -154,6 +154,9 @@ func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float3
 			return nil, err
 		}
 		count--
+	}
+	if r.scale.gain() == 0 && !r.scale.raw {
+		count = 1 // a blank volume's features vary only with the network's padding
 	}
 	sample, err := r.sample(ctx)
 	if err != nil {

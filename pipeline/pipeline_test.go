@@ -181,6 +181,19 @@ func TestDegenerateVolumesGiveFiniteResults(t *testing.T) {
 	}
 }
 
+func TestBlankVolumeHasOneCodeAndOneSpeckIsFound(t *testing.T) {
+	v := volume.New(volume.IndexGrid([3]int{60, 60, 70}), volume.Uint8)
+	if a := analyse(t, v, "general", pipeline.Options{}).Analysis; len(a.Codebook) != 1 {
+		t.Errorf("a blank volume has %d codes", len(a.Codebook))
+	}
+	const speck = 20*60 + 31 // in a slice that the range is not sampled from
+	v.Data[speck] = 9
+	result := analyse(t, v, "general", pipeline.Options{})
+	if code := result.Codes[speck]; result.Analysis.Counts[code] != 1 {
+		t.Errorf("%d voxels share the speck's code", result.Analysis.Counts[code])
+	}
+}
+
 func TestMissingSlicesAreNotAnalysed(t *testing.T) {
 	v := phantom()
 	for k := 6; k < v.Dims[2]; k++ {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"voxroom/ingest"
@@ -49,4 +51,21 @@ func freeBase(base string, suffixes ...string) (string, error) {
 			return name, nil
 		}
 	}
+}
+
+// replacesInput reports whether a file exists, and is one of the paths or lies under one.
+func replacesInput(file string, paths []string) bool {
+	file, err := filepath.EvalSymlinks(file)
+	if err == nil {
+		file, err = filepath.Abs(file)
+	}
+	for ; err == nil; file = filepath.Dir(file) {
+		if slices.ContainsFunc(paths, func(path string) bool { return sameFile(file, path) }) {
+			return true
+		}
+		if file == filepath.Dir(file) {
+			break
+		}
+	}
+	return false
 }

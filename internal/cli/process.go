@@ -52,14 +52,14 @@ func newProcess() *cobra.Command {
 			"as NIfTI files on the input's grid, and the codebook, feature order and tree as JSON. No existing file in DIR is replaced.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := p.start(backend); err != nil {
+			if err := p.start(backend, paths); err != nil {
 				return err
 			}
 			defer p.analyser.Close()
 			var failures []error
 			problems, err := read.Reader{Scratch: p.out}.Walk(cmd.Context(), paths, func(s read.Series) error {
-				if s.Volumes[s.Representative].Header.Flat {
-					cmd.PrintErrf("skipped: %q: 2D, not a volume\n", s.Source)
+				if h := s.Volumes[s.Representative].Header; h.Flat && (h.Dims[2] > 1 || p.request.Model == "") {
+					cmd.PrintErrf("skipped: %q: 2D, not a volume; a single image is analysed only with --model\n", s.Source)
 					return nil
 				}
 				// One bad series should not cost the others.
@@ -93,7 +93,7 @@ func newProcess() *cobra.Command {
 }
 
 // start checks the options, so that a mistake shows before any scan is read.
-func (p *processor) start(backend string) error {
+func (p *processor) start(backend string, paths []string) error {
 	p.analyser.Backend, p.request.Features = analyser.Backend(backend), p.features != ""
 	if b := p.analyser.Backend; b != analyser.Auto && b != analyser.CPU && b != analyser.CUDA {
 		return usageError{fmt.Errorf("--backend is cpu, cuda or auto, not %q", backend)}
@@ -101,10 +101,13 @@ func (p *processor) start(backend string) error {
 	if p.request.Threads < 0 || p.request.Threads > maxThreads {
 		return usageError{fmt.Errorf("--threads is from 1 to %d", maxThreads)}
 	}
+	if p.request.Features && replacesInput(p.features, paths) {
+		return usageError{fmt.Errorf("--features would replace the input %q", p.features)}
+	}
 	if err := analyse.CheckModel(p.request); err != nil {
 		return err
 	}
-	return os.MkdirAll(p.out, 0o777)
+	return errors.Join(os.MkdirAll(p.out, 0o777), os.MkdirAll(filepath.Dir(p.features), 0o777))
 }
 
 const maxThreads = 1024

@@ -120,10 +120,22 @@ func TestProcessNamesAMistake(t *testing.T) {
 		{"--backend", "metal", 2, "cpu, cuda or auto"},
 		{"--backend", "cuda", 1, "voxroom-cuda"},
 		{"--model", "genral", 1, "general"},
+		{"--features", filepath.Join(dir, "scan.nii"), 2, "would replace the input"},
 		{"--model", "lost.onnx", 1, "lost.onnx"},
 	} {
 		if _, status, stderr := process(t, dir, "--out", t.TempDir(), c.flag, c.value); status != c.status || !strings.Contains(stderr, c.cause) {
 			t.Errorf("%s %s: status %d: %s", c.flag, c.value, status, stderr)
 		}
+	}
+}
+
+func TestSingleImageIsAnalysedOnlyWithAModel(t *testing.T) {
+	dir := t.TempDir()
+	scan := filepath.Join(dir, "slice.nii")
+	must(t, nifti.Write(scan, synth.Unique(volume.IndexGrid([3]int{9, 8, 1}))))
+	without, _, _ := process(t, scan, "--out", dir)
+	with, status, stderr := process(t, scan, "--out", dir, "--model", "general", "--features", filepath.Join(dir, "new", "features.nii"))
+	if len(without) != 0 || len(with) != 1 || status != 0 {
+		t.Errorf("%d results without a model and %d with; status %d: %s", len(without), len(with), status, stderr)
 	}
 }

@@ -73,6 +73,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return exitDone
 	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
 	fmt.Fprintln(stderr, "voxroom:", err)
 	if !started || errors.As(err, new(usageError)) {
 		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())

@@ -104,3 +104,15 @@ func TestWideHalosStretchTheBudgetRatherThanMultiplyTheWork(t *testing.T) {
 		t.Errorf("first tile %v, error %v", plan.Tiles[0], err)
 	}
 }
+
+func TestPaddingThatDependsOnTheSizeGetsASizeThatItHoldsFor(t *testing.T) {
+	net, same, double := &nn.Network{InputChannels: 1}, nn.Sweep{Taps: 3, Stride: 2, Dilation: 1, After: 1, Whole: true}, nn.Resize{Inputs: 1, Outputs: 2}
+	half := net.Add("", &nn.Window{Axes: [3]nn.Resampler{nn.Unit, same, same}}, nn.Input)
+	net.Features = net.Add("", &nn.Window{Axes: [3]nn.Resampler{nn.Unit, double, double}}, half)
+	if _, ok := net.Sizes(nn.X, 21); ok {
+		t.Error("an odd size is taken")
+	}
+	if plan, err := nn.NewPlan(net, [3]int{1, 21, 24}, nn.TileBudget); err != nil || plan.Size(nn.Input) != [3]int{1, 22, 24} {
+		t.Errorf("plan %v, error %v", plan, err)
+	}
+}

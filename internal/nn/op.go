@@ -21,6 +21,8 @@ const (
 type Sweep struct {
 	Taps, Stride, Dilation int
 	Before, After          int // padding at each end
+	// Whole takes only inputs that are a multiple of the stride, for which alone the padding holds.
+	Whole bool
 }
 
 // Input returns the input coordinate that a tap of output o reads.

@@ -11,7 +11,7 @@ func (s Sweep) Span() int { return (s.Taps-1)*s.Dilation + 1 }
 // Size implements [Resampler].
 func (s Sweep) Size(in int) int {
 	room := in + s.Before + s.After - s.Span()
-	if room < 0 {
+	if room < 0 || s.Whole && in%s.Stride != 0 {
 		return 0
 	}
 	return room/s.Stride + 1

@@ -103,9 +103,9 @@ func (n *node) sweeps(taps [3]int) (sweeps [3]nn.Sweep, err error) {
 		switch mode := n.text("auto_pad", "NOTSET"); mode {
 		case "NOTSET", "VALID", "":
 		case "SAME_UPPER", "SAME_LOWER":
-			// This is the standard's amount for sizes that are multiples of the stride.
+			// The standard's amount depends on the size; this is it for multiples of the stride.
 			total := max(s.Span()-s.Stride, 0)
-			s.Before, s.After = total/2, total-total/2
+			s.Before, s.After, s.Whole = total/2, total-total/2, true
 			if mode == "SAME_LOWER" {
 				s.Before, s.After = s.After, s.Before
 			}

@@ -107,7 +107,7 @@ func checkOperators(graph *onnxpb.Graph) error {
 	if len(unsupported) == 0 {
 		return nil
 	}
-	return fmt.Errorf("cannot run %s tile by tile; the supported operators are %s",
+	return fmt.Errorf("cannot run %s; the supported operators are %s",
 		strings.Join(slices.Sorted(maps.Keys(unsupported)), ", "), strings.Join(slices.Sorted(maps.Keys(operators)), ", "))
 }
 

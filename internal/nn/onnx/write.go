@@ -79,7 +79,7 @@ func (w writer) pool(op *nn.Window, inputs []string) (output string, ok bool) {
 	var sweeps [3]nn.Sweep
 	for axis, r := range op.Axes {
 		pool, ok := r.(nn.Pool)
-		if !ok || pool.Ceil || pool.CountPadding || pool.Dilation != 1 {
+		if !ok || pool.Ceil || pool.Whole || pool.CountPadding || pool.Dilation != 1 {
 			return "", false
 		}
 		sweeps[axis] = pool.Sweep
