@@ -97,8 +97,8 @@ func sameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// readScan keeps the representative volume of the only series under path. The marks and an
-// earlier result may lie in the scan's folder, and are no series.
+// readScan keeps the representative volume of the only series under path. The marks may lie
+// in the scan's folder, and do not count as one.
 func (s *scribbler) readScan(cmd *cobra.Command, path string) error {
 	var source string
 	problems, err := read.Reader{Scratch: s.request.Out}.Walk(cmd.Context(), []string{path}, func(series read.Series) error {

@@ -59,8 +59,9 @@ func (c *Classifier) contest(number uint8) *contest {
 	}
 	var variance float64
 	result.centre, variance = c.spread(c.classes[number])
-	result.radius = math.Sqrt(variance) + 2*slices.Min(c.image.spacing[:])
 	result.gap = result.meanGap(c.classes[number].marks)
+	// A dab says little of a structure's size, but the room that its rivals leave it does.
+	result.radius = max(math.Sqrt(variance)+2*slices.Min(c.image.spacing[:]), result.gap)
 	return result
 }
 
@@ -101,7 +102,7 @@ func (c *Classifier) spread(of *class) (centre volume.Vec, variance float64) {
 }
 
 // surrounding returns the class that gets whatever no other claims. Probes throughout the volume each
-// cast two votes: for the class with the nearest mark, and for that whose marks most often have the probe's code.
+// cast two votes: one for the class with the nearest mark, and one shared by how often marks have the probe's code.
 func (c *Classifier) surrounding() uint8 {
 	const probesPerAxis = 6
 	numbers := c.numbers()
@@ -117,8 +118,8 @@ func (c *Classifier) surrounding() uint8 {
 			likeness[i] = class.moments.first[c.image.code(voxel)] / float64(len(class.marks))
 		}
 		votes[floats.MaxIdx(nearness)]++
-		if floats.Max(likeness) > 0 {
-			votes[floats.MaxIdx(likeness)]++
+		if sum := floats.Sum(likeness); sum > 0 {
+			floats.AddScaled(votes, 1/sum, likeness)
 		}
 	}
 	return numbers[floats.MaxIdx(votes)]

@@ -261,3 +261,17 @@ func TestIncrementalLearningEndsWhereABatchSolverDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestOneVoxelAgainstRivalsNearAndVeryFar(t *testing.T) {
+	grid := volume.IndexGrid([3]int{30_000, 2, 1})
+	a := &analysis.Analysis{Grid: volume.IndexGrid([3]int{1, 1, 1}), Codebook: [][]float32{{0}}, Means: []float64{0}}
+	c, err := New(volume.New(grid, volume.Uint8), a, []uint8{0}, Options{})
+	must(t, err)
+	c.Paint(1, []int{5})
+	c.Paint(2, []int{3, 7, 29_999})
+	s, err := c.Segment()
+	must(t, err)
+	if labels := s.Labels([3]int{}, grid.Dims); labels[5] != 1 || slices.Contains(labels[7:30_000], 1) {
+		t.Errorf("the row starts %v", labels[:20])
+	}
+}

@@ -2,9 +2,12 @@ package strokes
 
 import (
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"voxroom/internal/volume"
 )
 
 // The machine of a class minimises, with y = 1 for its marks and −1 for all others,
@@ -155,8 +158,11 @@ func (c *contest) train(b *basis, options Options) error {
 		q.a.Add(q.a, fixed.a)
 		q.b.AddVec(q.b, fixed.b)
 		var next machine
-		if err := mat.NewVecDense(featureCount, next.features[:]).SolveVec(q.a, q.b); err != nil {
-			return errors.Join(errors.New("strokes: the marks have no solution"), err)
+		// Rival marks far from a tiny class can make this ill-conditioned. A rough step does no harm,
+		// as it is halved until the objective falls.
+		err := mat.NewVecDense(featureCount, next.features[:]).SolveVec(q.a, q.b)
+		if condition := mat.Condition(0); errors.As(err, &condition) && math.IsInf(float64(condition), 0) || !volume.Finite(floats.Sum(next.features[:])) {
+			return errors.New("strokes: the marks have no solution")
 		}
 		for {
 			if floats.Distance(next.features[:], c.machine.features[:], 2) < 1e-7 {
