@@ -1,8 +1,10 @@
 package ingest_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -108,6 +110,16 @@ func TestHDF5InZstandard(t *testing.T) {
 	d := block("/raw")
 	d.Zstandard = true
 	wantSameInPatient(t, ingestHDF5(t, config.HDF5Hints{}, d).only(t), synth.Unique(volume.IndexGrid([3]int{6, 4, 3})))
+}
+
+func TestHDF5OfANewerLibraryIsNotCalledCorrupt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new.h5")
+	must(t, synth.WriteDatasets(path, block("/raw")))
+	file, err := os.ReadFile(path)
+	must(t, err)
+	// The layout message: type 8, 24 bytes long, flags, and then its version.
+	file[bytes.Index(file, []byte{8, 0, 24, 0})+8] = 99
+	ingestFiles(t, map[string][]byte{"new.h5": file}).wantProblem(t, 0, ingest.Refused, "newer layout")
 }
 
 func TestHDF5IntegersOf64Bits(t *testing.T) {

@@ -35,6 +35,8 @@ func failure() error {
 		return input.ErrCutShort
 	case strings.HasPrefix(cause, "unable to lock file") || strings.HasPrefix(cause, "file is already open for write"):
 		return errors.New("a program still has the HDF5 file open for writing, or did not close it")
+	case strings.HasPrefix(cause, "bad version number for layout"): // as HDF5 2 writes filtered chunks when asked for its latest
+		return input.Refuse(`it is stored in a newer layout than this machine's HDF5 library reads: write it without libver="latest"`)
 	}
 	return errors.New("the HDF5 file is corrupt: " + cause)
 }
