@@ -8,6 +8,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -131,7 +132,8 @@ func (w *Watcher) Run(ctx context.Context) {
 			return
 		case event := <-events:
 			stirred[event.Name] = true
-		case <-overflows: //nolint:errcheck // whatever the error, events were lost and the remedy is the same
+		case err := <-overflows:
+			slog.Info("events were lost, so every file is examined", "drop", w.Root, "overflow", errors.Is(err, fsnotify.ErrEventOverflow))
 			survey.left = nil
 			step.Reset(0)
 		case <-recheck:
