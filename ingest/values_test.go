@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/suyashkumar/dicom/pkg/tag"
+	"github.com/suyashkumar/dicom/pkg/uid"
 
 	"voxroom/ingest"
 	"voxroom/ingest/synth"
@@ -91,6 +92,8 @@ func TestKindsThatAreNotRead(t *testing.T) {
 	ingestSets(t, picture(synth.Elements{tag.SOPClassUID: "1.2.840.10008.5.1.4.1.1.66.4"})).wantProblem(t, 0, ingest.Skipped, "segmentation")
 	ingestSets(t, picture(synth.Elements{tag.BitsAllocated: 1})).wantProblem(t, 0, ingest.Refused, "1 bits")
 	ingestSets(t, picture(synth.Elements{tag.PhotometricInterpretation: "RGB", tag.SamplesPerPixel: 3})).wantProblem(t, 0, ingest.Refused, "more than 8 bits")
+	wide := picture(synth.Elements{tag.BitsAllocated: 32, tag.BitsStored: 32, tag.HighBit: 31, tag.PixelData: words(1, 2, 3, 4, 5, 6, 7, 8)})
+	ingestFiles(t, map[string][]byte{"a": wide.File(uid.ExplicitVRBigEndian)}).wantProblem(t, 0, ingest.Refused, "disagree")
 	ingestSets(t, picture(synth.Elements{tag.RescaleSlope: "n/a"})).wantProblem(t, 0, ingest.Damaged, "slope")
 	ingestFiles(t, map[string][]byte{"a": picture(synth.Elements{tag.PixelData: synth.Fragments{nil, {1, 2}}}).File("1.2.840.10008.1.2.4.102")}).
 		wantProblem(t, 0, ingest.Refused, "transfer syntax")

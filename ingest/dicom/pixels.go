@@ -55,6 +55,10 @@ func newPixelSource(opener *input.Opener, file input.File, version input.Version
 		if have-want > int64(max(p.nativeBytes()/8, 1)) { // more than padding: the size is wrong
 			return nil, fmt.Errorf("the pixel data has %d bytes, where the header accounts for %d", have, want)
 		}
+		// The standard, DCMTK and GDCM put the low word first; pydicom the high one.
+		if layout.BigEndian && layout.Pixels.Words && p.shape.SampleBytes > 2 {
+			return nil, input.Refuse("programs disagree on the order of 32-bit samples in big-endian files: have it exported as little endian")
+		}
 		return p, nil
 	}
 	if p.codec = codec.ForSyntax(layout.Syntax); p.codec == "" {
