@@ -39,6 +39,7 @@ import "C"
 
 import (
 	"fmt"
+	"syscall"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
@@ -74,6 +75,9 @@ func WriteHDF5(path string, v *volume.Volume) error {
 
 // WriteDatasets writes an HDF5 file. The library prints why it fails, if it does.
 func WriteDatasets(path string, datasets ...Dataset) error {
+	// The library's descriptor stays open across exec, so a process started now would keep the file locked.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	file := C.new_file(cString(path))
 	ok := file >= 0
 	for _, d := range datasets {
