@@ -6,6 +6,7 @@ import (
 
 	"voxroom/ingest/dicom"
 	"voxroom/ingest/input"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -36,7 +37,7 @@ func (s *Session) assembleDICOM(entries []Entry, report *Report, emit func(*volu
 	}
 	instances, errs := make([]*dicom.Instance, len(entries)), make([]error, len(entries))
 	var frames atomic.Int64
-	input.Each(len(entries), func(i int) {
+	parallel.Each(len(entries), func(i int) {
 		if frames.Load() <= input.MaxSeriesImages {
 			if instances[i], errs[i] = s.reparse(entries[i]); errs[i] == nil {
 				frames.Add(int64(instances[i].Frames()))

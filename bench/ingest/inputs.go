@@ -12,8 +12,8 @@ import (
 	"github.com/suyashkumar/dicom/pkg/tag"
 	"github.com/suyashkumar/dicom/pkg/uid"
 
-	"voxroom/ingest/input"
 	"voxroom/ingest/synth"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -62,7 +62,7 @@ func transcode(from, to, codec string) error {
 		return err
 	}
 	errs := make([]error, len(files))
-	input.Each(len(files), func(i int) {
+	parallel.Each(len(files), func(i int) {
 		_, errs[i] = run(exec.Command("gdcmconv", codec, filepath.Join(from, files[i].Name()), filepath.Join(to, files[i].Name())))
 	})
 	return errors.Join(errs...)

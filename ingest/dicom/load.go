@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"voxroom/ingest/input"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -41,7 +42,7 @@ func (s *Series) load(st stack) *volume.Volume {
 	}
 	reads := partition(st.frames, func(f *frame) stored { return stored{f.Instance, f.index} })
 	errs, threads := make([]error, len(st.frames)), max(1, runtime.GOMAXPROCS(0)/len(reads))
-	input.Each(len(reads), func(i int) {
+	parallel.Each(len(reads), func(i int) {
 		err := readTiles(v, reads[i], slot, threads)
 		for _, f := range reads[i] {
 			errs[slot[f]] = err

@@ -9,6 +9,7 @@ import (
 
 	"voxroom/ingest/hdf5/libhdf5"
 	"voxroom/ingest/input"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -122,7 +123,7 @@ func (t tiling) tile(i int) (first, extent []int) {
 func (a *array) readBatch(data []byte, strides []int, boxes tiling, step func()) error {
 	workspaces := sync.Pool{New: func() any { return new(workspace) }}
 	var failure atomic.Pointer[error]
-	input.Each(boxes.count(), func(i int) {
+	parallel.Each(boxes.count(), func(i int) {
 		if failure.Load() != nil {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"voxroom/ingest"
 	"voxroom/ingest/input"
 	"voxroom/internal/job/child"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -122,7 +123,7 @@ func heartbeat(opener *input.Opener, report func(progress)) (stop func()) {
 func indexAll(session *ingest.Session, files []input.File) (entries []ingest.Entry) {
 	for len(files) > 0 {
 		found := make([]indexed, len(files))
-		input.Each(len(files), func(i int) { found[i].Entries, found[i].Members = session.Index(files[i]) })
+		parallel.Each(len(files), func(i int) { found[i].Entries, found[i].Members = session.Index(files[i]) })
 		files = nil
 		for _, f := range found {
 			entries, files = append(entries, f.Entries...), append(files, f.Members...)
