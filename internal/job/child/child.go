@@ -60,16 +60,6 @@ type Worker[Request, Progress, Result any] struct {
 	output   lastWords
 }
 
-// Run does one job in a fresh worker. progress may be nil.
-func Run[Request, Progress, Result any](ctx context.Context, command Command, request Request, progress func(Progress)) (Result, error) {
-	worker, err := Start[Request, Progress, Result](command)
-	if err != nil {
-		return *new(Result), err
-	}
-	defer worker.Close()
-	return worker.Do(ctx, request, progress)
-}
-
 // Start starts a worker, which lives until Close or until it dies.
 func Start[Request, Progress, Result any](command Command) (*Worker[Request, Progress, Result], error) {
 	w := &Worker[Request, Progress, Result]{

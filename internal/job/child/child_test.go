@@ -102,7 +102,7 @@ func TestDeathsAreExplained(t *testing.T) {
 			t.Errorf("%s: got %v, alive %v", c.verb, err, worker.Alive())
 		}
 	}
-	if _, err := Run[order, int, int](t.Context(), Command{Executable: "/no/such"}, order{}, nil); !errors.Is(err, ErrStart) {
+	if _, err := Start[order, int, int](Command{Executable: "/no/such"}); !errors.Is(err, ErrStart) {
 		t.Errorf("missing executable: got %v", err)
 	}
 }
