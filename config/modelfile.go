@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"voxroom/internal/volume"
 )
 
 const (
@@ -61,8 +63,8 @@ func decodeModel(path string, data []byte) (*Model, error) {
 	for i, w := range m.Windows {
 		key := fmt.Sprintf("windows.%d.", i+1)
 		d.require(w.Name != "", key+"name", `missing; write name = "Bone", for example`)
-		d.require(finite(w.Center), key+"center", "write the value that is shown mid-grey")
-		d.require(w.Width > 0 && finite(w.Width), key+"width", "write a width above 0")
+		d.require(volume.Finite(w.Center), key+"center", "write the value that is shown mid-grey")
+		d.require(w.Width > 0 && volume.Finite(w.Width), key+"width", "write a width above 0")
 	}
 	return m, nil
 }
@@ -75,8 +77,8 @@ func (n *Normalisation) check(d *document) {
 		d.require(n.High >= 0 && n.High <= 100, high, "write a percentile from 0 to 100, such as high = 99.5")
 		d.require(!(n.High <= 1), high, "percentiles are in per cent; write 99.5, not 0.995")
 	case Hounsfield:
-		d.require(finite(n.Low), low, "write a value in HU, such as low = -1000")
-		d.require(finite(n.High), high, "write a value in HU, such as high = 1500")
+		d.require(volume.Finite(n.Low), low, "write a value in HU, such as low = -1000")
+		d.require(volume.Finite(n.High), high, "write a value in HU, such as high = 1500")
 	case None:
 		d.require(math.IsNaN(n.Low), low, `has no effect with method "none"; remove it`)
 		d.require(math.IsNaN(n.High), high, `has no effect with method "none"; remove it`)
@@ -87,8 +89,6 @@ func (n *Normalisation) check(d *document) {
 	}
 	d.require(!(n.Low >= n.High), high, "%v is not above low; write the larger value here", n.High)
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func distinct(names []string) bool {
 	return !slices.Contains(names, "") && len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)

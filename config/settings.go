@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"voxroom/internal/volume"
 )
 
 // Settings is what voxroom.toml says, with defaults for the rest. Its paths are absolute, except
@@ -188,7 +190,7 @@ func (h *HDF5Hints) check(d *document, key string) {
 
 // Fault returns the key of a hint that no file could follow, and what to write there, or "".
 func (h HDF5Hints) Fault() (key, remedy string) {
-	if h.Spacing != nil && (len(h.Spacing) != 3 || slices.ContainsFunc(h.Spacing, func(mm float64) bool { return !(mm > 0 && finite(mm)) })) {
+	if h.Spacing != nil && (len(h.Spacing) != 3 || slices.ContainsFunc(h.Spacing, func(mm float64) bool { return !(mm > 0 && volume.Finite(mm)) })) {
 		return "spacing_mm", "write a voxel's size along x, y and z, such as [0.5, 0.5, 2]"
 	}
 	axes := strings.ToLower(h.Axes)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/cespare/xxhash/v2"
+
+	"voxroom/internal/volume"
 )
 
 // blockSize is the span of one checksum. Any range of an array can be checked as it is read.
@@ -57,7 +59,7 @@ func (d *Draft) seal() error {
 		}
 		d.arrays = append(d.arrays, row)
 	}
-	return syncFolder(d.Dir)
+	return volume.SyncFolder(d.Dir)
 }
 
 func sealFile(path string, block []byte) (arrayRow, error) {
@@ -85,7 +87,7 @@ func (s *Store) publish(t *transaction, d *Draft, series string) {
 		return
 	}
 	t.fail(os.Rename(d.Dir, s.bundleDir(d.id)))
-	t.fail(syncFolder(filepath.Join(s.dir, arraysName)))
+	t.fail(volume.SyncFolder(filepath.Join(s.dir, arraysName)))
 	t.published = append(t.published, d.id)
 	var bytes int64
 	for _, array := range d.arrays {
@@ -100,12 +102,4 @@ func (s *Store) publish(t *transaction, d *Draft, series string) {
 // discard forgets the bundles that a condition selects, and has their files removed.
 func (t *transaction) discard(where string, args ...any) {
 	t.discarded = append(t.discarded, column[string](t, `DELETE FROM bundles WHERE `+where+` RETURNING id`, args...)...)
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -45,6 +45,11 @@ func publish(base string, v *Volume, writeSamples func(path string) error) error
 	if err := renameio.WriteFile(base+HeaderSuffix, header, filePermissions, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
+	return SyncFolder(dir)
+}
+
+// SyncFolder makes the names in a folder survive a power cut.
+func SyncFolder(dir string) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err

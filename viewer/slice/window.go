@@ -69,7 +69,7 @@ func (s *Scan) sampleValues() (values []float64) {
 				at = int(share * float64(area))
 			}
 			value := s.Value(at%s.Dims[0], at/s.Dims[0], k, 0)
-			if !math.IsNaN(value) && !math.IsInf(value, 0) && (s.Padding == nil || value != *s.Padding) {
+			if volume.Finite(value) && (s.Padding == nil || value != *s.Padding) {
 				values = append(values, value)
 			}
 		}
