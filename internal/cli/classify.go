@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"text/tabwriter"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -49,15 +49,13 @@ func newClassify() *cobra.Command {
 				return err
 			}
 			printProblems(cmd, problems)
-			if asJSON {
-				return errors.Join(printJSON(cmd, rows), read.Failed(problems))
-			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "TYPE\tCONFIDENCE\tMODEL\tSOURCE")
-			for _, row := range rows {
-				fmt.Fprintf(table, "%s\t%.2f\t%s\t%q\n", row.Type, row.Confidence, row.Model, row.Source)
-			}
-			return errors.Join(table.Flush(), read.Failed(problems))
+			err = printResult(cmd, asJSON, rows, func(table io.Writer) {
+				fmt.Fprintln(table, "TYPE\tCONFIDENCE\tMODEL\tSOURCE")
+				for _, row := range rows {
+					fmt.Fprintf(table, "%s\t%.2f\t%s\t%q\n", row.Type, row.Confidence, row.Model, row.Source)
+				}
+			})
+			return errors.Join(err, read.Failed(problems))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")

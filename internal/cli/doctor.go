@@ -2,9 +2,9 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -26,19 +26,17 @@ func newDoctor() *cobra.Command {
 		if slices.ContainsFunc(findings, func(f daemon.Finding) bool { return f.Verdict == daemon.Fault }) {
 			faults = errors.New("there are faults to mend")
 		}
-		if *asJSON {
-			return errors.Join(printJSON(cmd, findings), faults)
-		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		for _, f := range findings {
-			for line := range strings.Lines(f.Detail) {
-				printCells(table, string(f.Verdict), f.Check, strings.TrimSpace(line))
+		err := printResult(cmd, *asJSON, findings, func(table io.Writer) {
+			for _, f := range findings {
+				for line := range strings.Lines(f.Detail) {
+					printCells(table, string(f.Verdict), f.Check, strings.TrimSpace(line))
+				}
+				if f.Remedy != "" {
+					printCells(table, "", "", "Remedy: "+f.Remedy)
+				}
 			}
-			if f.Remedy != "" {
-				printCells(table, "", "", "Remedy: "+f.Remedy)
-			}
-		}
-		return errors.Join(table.Flush(), faults)
+		})
+		return errors.Join(err, faults)
 	}
 	return cmd
 }

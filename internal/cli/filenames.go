@@ -69,3 +69,9 @@ func replacesInput(file string, paths []string) bool {
 	}
 	return false
 }
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

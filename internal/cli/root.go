@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 )
@@ -48,7 +49,6 @@ func newRoot() *cobra.Command {
 		newBackup(),
 		newDoctor(),
 		newWorker(),
-	// commands
 	)
 	return root
 }
@@ -90,4 +90,14 @@ func printJSON(cmd *cobra.Command, value any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// printResult writes value as JSON, or else what show writes, in columns parted by tabs.
+func printResult(cmd *cobra.Command, asJSON bool, value any, show func(io.Writer)) error {
+	if asJSON {
+		return printJSON(cmd, value)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	show(table)
+	return table.Flush()
 }

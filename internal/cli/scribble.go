@@ -91,12 +91,6 @@ func (s *scribbler) run(cmd *cobra.Command, path string) (err error) {
 	return nifti.Write(s.out, labels)
 }
 
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
 // readScan keeps the representative volume of the only series under path. The marks may lie
 // in the scan's folder, and do not count as one.
 func (s *scribbler) readScan(cmd *cobra.Command, path string) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -23,12 +22,7 @@ func withDaemon(cmd *cobra.Command, run func(client *api.Client, args []string) 
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(cmd, value)
-		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		show(table)
-		return table.Flush()
+		return printResult(cmd, *asJSON, value, show)
 	}
 	return cmd
 }
