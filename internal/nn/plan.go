@@ -37,11 +37,12 @@ func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
 			return nil, fmt.Errorf("nn: no input size from %d up suits the network: its outputs, or tensors that it joins, differ in size", dims[axis])
 		}
 	}
+	steps, whole := p.schedule(p.Slices()), p.MultiplyAdds()
 	across, down := 1, 1
 	for {
 		p.Tiles = cut(dims[X], dims[Y], across, down)
 		tile := p.Tiles[down/2*across+across/2] // has a halo on every side that any has
-		peak, repeated := p.peakBytes(tile), p.work(tile)*float64(len(p.Tiles))/p.MultiplyAdds()-1
+		peak, repeated := p.peakBytes(tile, steps), p.work(tile)*float64(len(p.Tiles))/whole-1
 		if max(tile.Dx(), tile.Dy()) <= minTileSide || peak <= budget || (repeated > dearHalos && peak <= stretch*budget) {
 			return p, nil
 		}
@@ -130,11 +131,11 @@ func extent(taps [][]Tap) (from, to int) {
 }
 
 // peakBytes returns the most memory that is live at once while a tile runs.
-func (p *Plan) peakBytes(tile image.Rectangle) int {
+func (p *Plan) peakBytes(tile image.Rectangle, steps []step) int {
 	regions := p.regions(tile)
 	bytes := func(t Tensor) int { return 4 * regions[t].Dx() * regions[t].Dy() * p.net.Channels(t) }
 	live, peak := 0, 0
-	for _, step := range p.schedule(p.Slices()) {
+	for _, step := range steps {
 		if !step.deliver {
 			live += bytes(step.tensor)
 		}
