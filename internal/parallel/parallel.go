@@ -18,8 +18,9 @@ func Threads(n int) int {
 // Each calls body for every i in [0, n) on all cores, and waits.
 func Each(n int, body func(i int)) { For(Threads(0), n, func(_, i int) { body(i) }) }
 
-// For calls body for every i in [0, n), started in order on at most threads goroutines, and waits. Calls with the
-// same worker number, which is below threads, never overlap, so it can index scratch memory.
+// For calls body for every i in [0, n), started in order on at most threads goroutines, and waits.
+// Calls with the same worker number, which is below threads, never overlap, so it can index scratch
+// memory.
 func For(threads, n int, body func(worker, i int)) {
 	var next atomic.Int64
 	work := func(worker int) {
