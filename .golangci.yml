@@ -39,7 +39,7 @@ linters:
           deny: &others
             - { pkg: voxroom/, desc: "import only from lower layers" }
         layer-2:
-          files: ["**/internal/analysis/**", "**/config/*.go", "!$test"]
+          files: ["**/internal/analysis/**", "**/internal/structure/**", "**/config/*.go", "!$test"]
           list-mode: lax
           allow: [voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
@@ -51,12 +51,12 @@ linters:
         layer-3-explore:
           files: ["**/internal/explore/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/explore, voxroom/internal/volume, voxroom/internal/parallel]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/explore, voxroom/internal/structure, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-api:
           files: ["**/internal/api/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/api, voxroom/internal/volume, voxroom/internal/parallel]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/api, voxroom/internal/structure, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-4-ingest:
           files: ["${config-path}/ingest/**", "!$test"]

@@ -118,9 +118,9 @@ func (s *Selection) RemoveCurve(n int) {
 	s.edit(func() { s.curves = slices.Delete(s.curves, n, n+1) })
 }
 
-func (s *Selection) curveStructures() (shown []structure) {
+func (s *Selection) curveStructures() (shown []codeSet) {
 	for _, c := range s.curves {
-		shown = append(shown, structure{codes: s.Atlas.Select(c), look: c.Look})
+		shown = append(shown, codeSet{codes: s.Atlas.Select(c), look: c.Look})
 	}
 	return shown
 }

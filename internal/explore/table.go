@@ -22,14 +22,14 @@ type Table struct {
 	Shades [analysis.MaxCodes]Colour
 }
 
-// structure is a set of codes that is drawn as one.
-type structure struct {
+// codeSet is a set of codes that is drawn as one.
+type codeSet struct {
 	codes []int
 	look  Look
 }
 
 // table lays structures over each other, the last on top.
-func (a *Atlas) table(structures []structure) *Table {
+func (a *Atlas) table(structures []codeSet) *Table {
 	widest := math.SmallestNonzeroFloat64
 	for _, s := range structures {
 		variance, _ := a.census.shape(s.codes)
@@ -63,7 +63,7 @@ func (a *Atlas) table(structures []structure) *Table {
 	return t
 }
 
-func (a *Atlas) colour(s structure) Colour {
+func (a *Atlas) colour(s codeSet) Colour {
 	variance, distance := a.census.shape(s.codes)
 	return s.look.harmonic(variance, distance, 0.5)
 }

@@ -44,24 +44,24 @@ func (s *Selection) tips(under NodeID) (tips []NodeID) {
 	return tips
 }
 
-func (s *Selection) treeStructures() (shown []structure) {
+func (s *Selection) treeStructures() (shown []codeSet) {
 	for _, id := range s.tips(Root) {
 		if s.nodes[id].shown {
-			shown = append(shown, s.structure(id))
+			shown = append(shown, s.codeSet(id))
 		}
 	}
 	return shown
 }
 
-func (s *Selection) structure(id NodeID) structure {
-	return structure{codes: s.Atlas.Nodes[id].Codes, look: s.nodes[id].look}
+func (s *Selection) codeSet(id NodeID) codeSet {
+	return codeSet{codes: s.Atlas.Nodes[id].Codes, look: s.nodes[id].look}
 }
 
 // IsSplit reports whether a node's children are listed in its place.
 func (s *Selection) IsSplit(id NodeID) bool { return s.nodes[id].split }
 
 // Colour returns the colour that a node has when it is shown whole.
-func (s *Selection) Colour(id NodeID) Colour { return s.Atlas.colour(s.structure(id)) }
+func (s *Selection) Colour(id NodeID) Colour { return s.Atlas.colour(s.codeSet(id)) }
 
 // Look returns the user's choices for a node.
 func (s *Selection) Look(id NodeID) Look { return s.nodes[id].look }
