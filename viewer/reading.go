@@ -20,6 +20,8 @@ type Reading struct {
 	Outdated, Withdrawn bool
 	Viewpoint
 	comparison
+	// History is shared by the series that are compared.
+	History *History
 
 	// Scan is nil until the first slices of volume Index have arrived.
 	Scan  *slice.Scan
@@ -60,6 +62,7 @@ func (s *Structures) labels(limits solid.Limits) *solid.Labels {
 func newReading(s *Session, row api.Series, leader *Reading) *Reading {
 	r := &Reading{session: s, stopVoxels: func() {}, stopStructures: func() {}}
 	r.leader, r.focus = cmp.Or(leader, r), r
+	r.History = cmp.Or(r.leader.History, &History{})
 	r.start(row)
 	return r
 }
@@ -69,6 +72,9 @@ func (r *Reading) start(row api.Series) {
 	r.close()
 	r.Series, r.Outdated = row, false
 	r.Scan, r.grey, r.structures, r.analysisID, r.StructureTrouble = nil, nil, nil, "", nil
+	if r == r.leader {
+		*r.History, r.session.Tool = History{}, nil
+	}
 	r.loadVolume(row.Representative)
 	r.follow(row)
 	if pending(row) && r == r.leader {

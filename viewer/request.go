@@ -26,7 +26,7 @@ func (s *Session) Ask(request Request) {
 			r.close()
 		}
 	}
-	s.Reading, s.wanted = nil, request
+	s.Reading, s.Tool, s.wanted = nil, nil, request
 	if err == nil && row.Viewable {
 		s.Reading, s.wanted = newReading(s, row, nil), Request{}
 	}

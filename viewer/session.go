@@ -51,6 +51,8 @@ type Session struct {
 	Reading *Reading
 	// Offline says why the daemon cannot be reached. It is nil while it can.
 	Offline error
+	// Tool has the left button, unless it is nil. It is put down when another series is opened.
+	Tool Tool
 
 	ctx        context.Context
 	daemon     Daemon
@@ -58,6 +60,7 @@ type Session struct {
 	wanted     Request // to open once it can be
 	listed     bool    // a snapshot has arrived
 	thumbnails thumbnails
+	saves      saves
 	unasked    bool // the open series opened by itself
 
 	mu     sync.Mutex

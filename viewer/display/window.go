@@ -148,6 +148,7 @@ func openWindow(o *Options) (window *glfw.Window, err error) {
 // keyNames names the keys that type nothing.
 var keyNames = map[glfw.Key]string{
 	glfw.KeyUp: "up", glfw.KeyDown: "down", glfw.KeyLeft: "left", glfw.KeyRight: "right",
+	glfw.KeyEscape: "escape", glfw.KeyDelete: "delete", glfw.KeyBackspace: "delete", glfw.KeyEnter: "enter",
 	glfw.KeyHome: "home", glfw.KeyEnd: "end", glfw.KeyPageUp: "page up", glfw.KeyPageDown: "page down",
 }
 

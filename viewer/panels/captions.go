@@ -9,10 +9,10 @@ import (
 	"voxroom/viewer/slice"
 )
 
-func (u *UI) drawCaptions(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, at image.Rectangle) {
-	c := r.Captions(pane, plane)
-	if mouse := imgui.MousePos().Sub(vec(at.Min)); pane != viewer.Solid && imgui.IsWindowHovered() && imgui.IsMouseHoveringRect(vec(at.Min), vec(at.Max)) {
-		c.BottomLeft = append([]string{r.Probe(plane.At(float64(mouse.X)+0.5, float64(mouse.Y)+0.5))}, c.BottomLeft...)
+func (u *UI) drawCaptions(p viewer.Pointer, at image.Rectangle) {
+	c := p.Captions(p.Pane, p.Plane)
+	if p.Over && p.Pane != viewer.Solid {
+		c.BottomLeft = append([]string{p.Probe(p.Patient)}, c.BottomLeft...)
 	}
 	inset := at.Inset(int(u.px(9)))
 	first, last := vec(inset.Min), vec(inset.Max)
@@ -34,7 +34,7 @@ func (u *UI) drawCaptions(r *viewer.Reading, pane viewer.Pane, plane slice.Plane
 	column(c.BottomLeft, captioned, first.X, last.Y-height(c.BottomLeft)+u.px(3), alignLeft)
 	column(c.BottomRight, captioned, last.X-u.px(14), last.Y-height(c.BottomRight)+u.px(3), alignRight)
 	list := imgui.WindowDrawList()
-	list.AddRectFilled(last.Sub(xy(u.px(8), u.px(11))), last.Sub(xy(0, u.px(3))), paneColours[pane].packed())
+	list.AddRectFilled(last.Sub(xy(u.px(8), u.px(11))), last.Sub(xy(0, u.px(3))), paneColours[p.Pane].packed())
 
 	letter := pen{textSize + 2, bright}
 	u.caption(letter, xy(first.X, middle.Y-u.px(9)), alignLeft, room, c.Left)

@@ -15,7 +15,8 @@ func (u *UI) Pressed(key string) { u.keys = append(u.keys, key) }
 func (u *UI) handleKeys() {
 	keys := u.keys
 	u.keys = nil
-	if imgui.CurrentIO().WantTextInput() {
+	// A key could take away the image or the history under a tool's stroke.
+	if imgui.CurrentIO().WantTextInput() || u.panes.drag.tool != nil {
 		return
 	}
 	for _, key := range keys {
@@ -36,6 +37,7 @@ func (u *UI) sessionKeys() map[string]func() {
 	return map[string]func(){
 		"page down": func() { s.OpenNeighbour(1) },
 		"page up":   func() { s.OpenNeighbour(-1) },
+		"escape":    func() { s.Tool = nil },
 		"h":         u.toggleIdentity,
 		"g":         func() { s.HideStructures = !s.HideStructures },
 		"o":         func() { s.OutlineOnly = !s.OutlineOnly },
@@ -57,11 +59,12 @@ func readingKeys(opened *viewer.Reading) map[string]func() {
 	const allTheWay = 1 << 30
 	keys := map[string]func(){
 		"down": scroll(1), "up": scroll(-1), "end": scroll(allTheWay), "home": scroll(-allTheWay),
-		"right": func() { r.ShowVolume(r.WantedVolume() + 1) },
-		"left":  func() { r.ShowVolume(r.WantedVolume() - 1) },
-		" ":     r.ResetView,
-		"i":     func() { r.Invert = !r.Invert },
-		"0":     r.ResetWindow,
+		"right":  func() { r.ShowVolume(r.WantedVolume() + 1) },
+		"left":   func() { r.ShowVolume(r.WantedVolume() - 1) },
+		" ":      r.ResetView,
+		"i":      func() { r.Invert = !r.Invert },
+		"ctrl+z": opened.History.Undo, "ctrl+y": opened.History.Redo,
+		"0": r.ResetWindow,
 	}
 	for n, w := range r.Presets() {
 		keys[strconv.Itoa(n+1)] = func() { r.SetWindow(w) }

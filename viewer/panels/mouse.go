@@ -15,6 +15,8 @@ import (
 // drag is the state of the mouse over the panes.
 type drag struct {
 	pane    viewer.Pane
+	tool    viewer.Tool    // that took the press
+	last    viewer.Pointer // that the tool was given
 	button  imgui.MouseButton
 	moved   bool       // a button is down and has gone too far for a click
 	doubled bool       // the press was the second of a double click
@@ -25,13 +27,19 @@ type drag struct {
 	crosshair volume.Vec
 }
 
-func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle) {
+func (u *UI) handleMouse(tile viewer.Tile, at image.Rectangle) {
+	r, pane := tile.Reading, tile.Pane
 	imgui.SetCursorScreenPos(vec(at.Min))
 	imgui.InvisibleButtonV(fmt.Sprint(r.Series.ID, " ", pane), vec(at.Size()),
 		imgui.ButtonFlagsMouseButtonLeft|imgui.ButtonFlagsMouseButtonRight|imgui.ButtonFlagsMouseButtonMiddle)
-	d, io, plane := &u.panes.drag, imgui.CurrentIO(), r.Plane(pane, at.Dx(), at.Dy())
-	mouse := imgui.MousePos().Sub(vec(at.Min)).Add(xy(0.5, 0.5))
-	under := plane.At(float64(mouse.X), float64(mouse.Y))
+	// The frame of the release can hold the end of a drag, and after a slow frame all of it.
+	released := imgui.IsItemDeactivated()
+	held := released || imgui.IsItemActive()
+	if (held || imgui.IsItemHovered()) && imgui.IsMousePosValid() {
+		u.panes.under = tile
+	}
+	d, io, pointer := &u.panes.drag, imgui.CurrentIO(), u.pointer(tile, at)
+	plane, mouse, under := pointer.Plane, xy(float32(pointer.X), float32(pointer.Y)), pointer.Patient
 
 	if imgui.IsItemHovered() && io.MouseWheel() != 0 {
 		r.Activate(pane)
@@ -48,11 +56,14 @@ func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle
 		if !d.doubled {
 			d.crosshair = r.Crosshair
 		}
+		if tool := u.session.Tool; tool != nil && d.button == imgui.MouseButtonLeft && tool.Press(pointer) {
+			d.tool, d.last = tool, pointer
+		}
 		return
 	}
-	// The frame of the release can hold the end of a drag, and after a slow frame all of it.
-	released := imgui.IsItemDeactivated()
-	if step := mouse.Sub(d.from); (released || imgui.IsItemActive()) && imgui.IsMousePosValid() {
+	if held && d.tool != nil {
+		d.feedTool(pointer, released)
+	} else if step := mouse.Sub(d.from); held && pointer.Over {
 		if d.moved = d.moved || math.Hypot(float64(step.X), float64(step.Y)) > float64(u.px(4)); d.moved && step != (imgui.Vec2{}) {
 			u.dragTo(r, pane, plane, mouse)
 			d.from = mouse
@@ -61,6 +72,17 @@ func (u *UI) handleMouse(r *viewer.Reading, pane viewer.Pane, at image.Rectangle
 		}
 	}
 	d.moved = d.moved && !released
+}
+
+func (d *drag) feedTool(p viewer.Pointer, released bool) {
+	if p.Over && p.Pixel != d.last.Pixel {
+		d.moved, d.last = true, p
+		d.tool.Drag(p)
+	}
+	if released {
+		d.tool.Release(d.last)
+		d.tool = nil
+	}
 }
 
 func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse imgui.Vec2) {

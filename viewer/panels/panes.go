@@ -17,11 +17,12 @@ type panes struct {
 	raycaster *render.Raycaster // made when first needed, as its shaders take a while
 	noSolid   error             // why there is no raycaster
 	drag      drag
+	under     viewer.Tile // has the mouse
 }
 
 func (p *panes) forget() {
 	clear(p.painters[:])
-	p.drag = drag{}
+	p.drag, p.under = drag{}, viewer.Tile{}
 	if p.raycaster != nil {
 		p.raycaster.Forget()
 	}
@@ -42,9 +43,10 @@ func (u *UI) drawPanes(at image.Rectangle) {
 			return
 		}
 		// Input first: a change in one pane shows in the others in the same frame.
+		u.panes.under = viewer.Tile{}
 		for n, tile := range tiles {
 			if tile.Scan != nil {
-				u.handleMouse(tile.Reading, tile.Pane, places[n])
+				u.handleMouse(tile, places[n])
 			}
 		}
 		for n, tile := range tiles {
@@ -134,7 +136,11 @@ func (u *UI) drawTile(n int, tile viewer.Tile, at image.Rectangle) {
 			u.drawCrosshair(r, plane, at)
 		}
 	}
-	u.drawCaptions(r, tile.Pane, plane, at)
+	pointer := u.pointer(tile, at)
+	if tool := u.session.Tool; tool != nil {
+		u.drawFigures(tool.Figures(pointer), at)
+	}
+	u.drawCaptions(pointer, at)
 }
 
 func (u *UI) drawSolid(r *viewer.Reading, plane slice.Plane, at image.Rectangle) {

@@ -97,6 +97,11 @@ func (u *UI) follow(r *viewer.Reading) {
 	var structures *viewer.Structures
 	if r != nil {
 		structures = r.Structures()
+		const left = imgui.MouseButtonLeft
+		if imgui.IsMouseClickedBool(left) { // the last drag may have ended only a frame ago
+			r.History.Hold(false)
+		}
+		r.History.Hold(imgui.IsMouseDown(left) || imgui.IsMouseReleased(left))
 	}
 	u.structures.follow(structures)
 }
@@ -147,6 +152,8 @@ func (u *UI) statusLine() (pen, string) {
 		return pen{smallSize, caution}, "Reconnecting: " + u.session.Offline.Error()
 	case r.Trouble != nil:
 		return pen{smallSize, failure}, "Loading has stopped: " + r.Trouble.Error()
+	case u.session.Tool != nil:
+		return pen{smallSize, muted}, viewer.Dotted(u.session.Tool.Hint(), "Escape: put the tool down")
 	case r.Active == viewer.Solid:
 		return pen{smallSize, muted}, "Drag: turn   ·   Right drag or wheel: zoom   ·   Middle drag: pan   ·   Ctrl+click: show one structure   ·   Double-click: enlarge"
 	}

@@ -1,0 +1,120 @@
+package viewer
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"voxroom/internal/api"
+)
+
+// request is one edit on its way to the daemon.
+type request struct {
+	// send runs on another goroutine, as often as it takes. If nil, there is nothing to send.
+	send func(context.Context) error
+	// done, if set, runs in [Session.Update] once the daemon has taken the edit.
+	done func()
+}
+
+// saves is the queue of edits. It outlives the series that they were made in.
+type saves struct {
+	waiting []waitingSave
+	sending bool
+	drained []chan struct{}
+	delay   error // why the edit being sent has not arrived
+	refusal error // of the last edit that was refused
+}
+
+type waitingSave struct {
+	key     string
+	prepare func() request
+}
+
+// save queues an edit of the thing that key names, in place of one of it that still waits. Edits go
+// one at a time, and prepare is called when its turn comes, so it sees what the last one's done did.
+func (s *Session) save(key string, prepare func() request) {
+	q := &s.saves
+	if n := slices.IndexFunc(q.waiting, func(w waitingSave) bool { return w.key == key }); n >= 0 {
+		q.waiting[n].prepare = prepare
+	} else {
+		q.waiting = append(q.waiting, waitingSave{key, prepare})
+	}
+	s.sendNext()
+}
+
+func (s *Session) sendNext() {
+	q := &s.saves
+	for !q.sending && len(q.waiting) > 0 {
+		prepare := q.waiting[0].prepare
+		q.waiting, q.sending = q.waiting[1:], true
+		next := prepare()
+		if q.sending = next.send != nil; q.sending {
+			s.active.Go(func() { s.deliver(next) })
+		}
+	}
+	if !q.sending {
+		for _, drained := range q.drained {
+			close(drained)
+		}
+		q.drained = nil
+	}
+}
+
+// deliver sends until the daemon takes the edit or refuses it for good. A full disk is no such refusal.
+func (s *Session) deliver(r request) {
+	q := &s.saves
+	for reported := ""; ; {
+		err := r.send(s.ctx)
+		if refusal, refused := errors.AsType[*api.Error](err); err == nil || refused && refusal.Status < http.StatusInternalServerError {
+			s.post(s.ctx, func() {
+				if err != nil {
+					q.refusal = err
+				} else if r.done != nil {
+					r.done()
+				}
+				q.sending, q.delay = false, nil
+				s.sendNext()
+			})
+			return
+		}
+		if err.Error() != reported {
+			reported = err.Error()
+			s.post(s.ctx, func() { q.delay = err })
+		}
+		if !pause(s.ctx, retryPause) {
+			return
+		}
+	}
+}
+
+// awaitSaves waits, on another goroutine, until the daemon has every edit, so that what it then
+// lists is not older than what the user did. It reports false if the wait was called off.
+func (s *Session) awaitSaves(ctx context.Context) bool {
+	drained := make(chan struct{})
+	s.post(ctx, func() {
+		s.saves.drained = append(s.saves.drained, drained)
+		s.sendNext()
+	})
+	select {
+	case <-ctx.Done():
+		return false
+	case <-drained:
+		return true
+	}
+}
+
+// Unsaved counts the edits that the daemon does not have yet, and says what holds them up, if anything.
+func (s *Session) Unsaved() (edits int, delay error) {
+	edits = len(s.saves.waiting)
+	if s.saves.sending {
+		edits++
+	}
+	return edits, s.saves.delay
+}
+
+// Refusal says why the daemon would not take an edit, until [Session.DismissRefusal].
+func (s *Session) Refusal() error { return s.saves.refusal }
+
+// DismissRefusal notes that the user has seen the refusal.
+func (s *Session) DismissRefusal() { s.saves.refusal = nil }
