@@ -32,6 +32,10 @@ func (m *Mask) combine(other *Mask, keep func(a, b bool) bool) *Mask {
 	for n := range planes {
 		a, b := m.plane(first+n), other.plane(first+n)
 		switch {
+		case a == b:
+			if keep(true, true) {
+				planes[n] = a
+			}
 		case a != nil && b != nil:
 			for j := min(a.first, b.first); j < max(a.end(), b.end()); j++ {
 				planes[n] = planes[n].withCombined(j, a.row(j), b.row(j), keep)
@@ -70,4 +74,11 @@ func (p *plane) withCombined(j int, a, b []Run, keep func(a, b bool) bool) *plan
 		}
 	}
 	return p
+}
+
+// Changed returns a box around the voxels that are in only one of two masks, and whether there are
+// any. It is quick if one mask was made from the other.
+func (m *Mask) Changed(other *Mask) (Box, bool) {
+	difference := m.combine(other, func(a, b bool) bool { return a != b })
+	return difference.bounds, difference.count > 0
 }

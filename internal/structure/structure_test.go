@@ -54,6 +54,16 @@ func TestSetOperationsAgreeWithArrays(t *testing.T) {
 	}
 }
 
+func TestChangedBoundsAnEdit(t *testing.T) {
+	whole, cut := structure.FromBox(dims, structure.Box{High: dims}), structure.Box{Low: [3]int{2, 3, 1}, High: [3]int{5, 4, 3}}
+	if box, changed := whole.Subtract(structure.FromBox(dims, cut)).Changed(whole); !changed || box != cut {
+		t.Errorf("changed in %v, want %v", box, cut)
+	}
+	if _, changed := whole.Changed(whole.Union(structure.FromBox(dims, cut))); changed {
+		t.Error("equal masks differ")
+	}
+}
+
 func TestBinaryFormRoundTripsAndRefusesDamage(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 50 {
