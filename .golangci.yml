@@ -34,14 +34,14 @@ linters:
     depguard:
       rules:
         layer-1:
-          files: ["**/internal/volume/**", "**/internal/corpus/**", "**/internal/parallel/**", "!$test"]
+          files: ["**/internal/volume/**", "**/internal/corpus/**", "**/internal/parallel/**", "**/internal/preset/**", "!$test"]
           list-mode: lax
           deny: &others
             - { pkg: voxroom/, desc: "import only from lower layers" }
         layer-2:
           files: ["**/internal/analysis/**", "**/internal/structure/**", "**/config/*.go", "!$test"]
           list-mode: lax
-          allow: [voxroom/internal/volume, voxroom/internal/parallel]
+          allow: [voxroom/internal/preset, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-nn:
           files: ["**/internal/nn/**", "!$test"]
@@ -51,7 +51,7 @@ linters:
         layer-3-explore:
           files: ["**/internal/explore/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/explore, voxroom/internal/structure, voxroom/internal/volume, voxroom/internal/parallel]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/preset, voxroom/internal/explore, voxroom/internal/structure, voxroom/internal/volume, voxroom/internal/parallel]
           deny: *others
         layer-3-api:
           files: ["**/internal/api/**", "!$test"]

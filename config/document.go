@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,11 @@ func (d *document) require(ok bool, key, format string, args ...any) {
 	if !ok {
 		d.mistakes = append(d.mistakes, d.mistake(key, format, args...))
 	}
+}
+
+// oneOf records a mistake unless the value is among the choices.
+func (d *document) oneOf(key, value string, choices []string) {
+	d.require(slices.Contains(choices, value), key, `%q is unknown; write one of "%s"`, value, strings.Join(choices, `", "`))
 }
 
 // err returns all that require recorded.

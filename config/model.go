@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"voxroom/internal/preset"
 	"voxroom/internal/volume"
 )
 
@@ -25,10 +26,13 @@ var builtInFiles, _ = fs.Sub(embedded, "builtin")
 // builtInPrefix marks a network that ships inside the executable.
 const builtInPrefix = "builtin:"
 
-// Model says how to analyse and show the volumes of some types.
+// Model says how to analyse and show the volumes of some types. Encoded as TOML, it is a model file.
 type Model struct {
-	Name  string   `toml:"-"` // its file's name, less ".toml"
-	Types []string `toml:"types"`
+	Name        string `toml:"-"` // its file's name, less ".toml"
+	Description string `toml:"description,omitempty" json:"-"`
+	// Types are those that it serves. NewTypes are served too, and need not exist yet.
+	Types    []string `toml:"types,omitempty"`
+	NewTypes []string `toml:"new_types,omitempty" json:",omitempty"`
 	// Network is "builtin:" and a name, or the path of an ONNX file from the model file's folder.
 	Network string `toml:"network"`
 	// Spacing is the working spacing in mm; 0 keeps the scan's own.
@@ -37,11 +41,38 @@ type Model struct {
 	// SkipOutside leaves padding and the air around the body unanalysed.
 	SkipOutside bool `toml:"skip_outside"`
 	// Classes names the network's class logits, in order.
-	Classes []string        `toml:"classes"`
-	Windows []volume.Window `toml:"windows"`
+	Classes []string        `toml:"classes,omitempty"`
+	Windows []volume.Window `toml:"windows,omitempty"`
+
+	// Channels are the network's inputs, in order. A network of one input needs none.
+	Channels []Channel `toml:"channels,omitempty" json:",omitempty"`
+	// Requires lists, of Requirements, what the input must be like for the model to run.
+	Requires []string `toml:"requires,omitempty" json:",omitempty"`
+	// Research marks the classes as research output, which stays hidden until asked for.
+	Research   bool               `toml:"research,omitempty" json:",omitzero"`
+	View       preset.View        `toml:"view,omitempty" json:",omitzero"`
+	Structures []preset.Structure `toml:"structures,omitempty" json:",omitempty"`
 
 	source *document
 }
+
+// Channel says which series of a study is one of a network's inputs: the only one that meets all
+// that is given. Words are those of its series description or file name, in any case.
+type Channel struct {
+	Name   string   `toml:"name"`
+	Types  []string `toml:"types,omitempty"`  // it has one of these types
+	Words  []string `toml:"words,omitempty"`  // and one of these words; with no types either, the channel's name
+	Unless []string `toml:"unless,omitempty"` // and none of these
+}
+
+// What a model may require of its input.
+const (
+	SkullStripped = "skull-stripped" // each channel is a brain, and blank around it
+	CoRegistered  = "co-registered"  // the channels lie on one grid, and the body fills the same voxels in each
+)
+
+// Requirements lists what a model may require.
+var Requirements = []string{SkullStripped, CoRegistered}
 
 // Normalisation says how real-world values become the network's input.
 type Normalisation struct {

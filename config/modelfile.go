@@ -66,6 +66,8 @@ func decodeModel(path string, data []byte) (*Model, error) {
 		d.require(volume.Finite(w.Center), key+"center", "write the value that is shown mid-grey")
 		d.require(w.Width > 0 && volume.Finite(w.Width), key+"width", "write a width above 0")
 	}
+	m.checkInput(d)
+	m.checkPresets(d)
 	return m, nil
 }
 
@@ -80,8 +82,8 @@ func (n *Normalisation) check(d *document) {
 		d.require(volume.Finite(n.Low), low, "write a value in HU, such as low = -1000")
 		d.require(volume.Finite(n.High), high, "write a value in HU, such as high = 1500")
 	case None:
-		d.require(math.IsNaN(n.Low), low, `has no effect with method "none"; remove it`)
-		d.require(math.IsNaN(n.High), high, `has no effect with method "none"; remove it`)
+		d.require(math.IsNaN(n.Low) || n.Low == 0, low, `has no effect with method "none"; remove it`)
+		d.require(math.IsNaN(n.High) || n.High == 0, high, `has no effect with method "none"; remove it`)
 		n.Low, n.High = 0, 0
 		return
 	default:

@@ -5,10 +5,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
+
+	"voxroom/internal/preset"
 )
 
 const liverModel = `types = ["ct-body"]
@@ -105,7 +109,7 @@ func TestMistakesNameFileLineKeyAndRemedy(t *testing.T) {
 		line        int
 		key, remedy string
 	}{
-		{"spacing =", "spaceing =", 3, "spaceing", "network, spacing"},
+		{"spacing =", "spaceing =", 3, "spaceing", "spacing"},
 		{"center = 400", "centre = 400", 18, "windows.centre", "name, center, width"},
 		{"1.2", `"1.2 mm"`, 3, "spacing", "without quotes or unit"},
 		{"1.2", "1,2", 3, "", "key = 1.5"},
@@ -166,5 +170,27 @@ func TestHashFollowsContentAlone(t *testing.T) {
 	}
 	if hash(liverModel, "2") == want {
 		t.Error("the weights beside the network do not count")
+	}
+}
+
+func TestAnEncodedModelReadsBack(t *testing.T) {
+	full := &Model{
+		Name: "m", Description: "All keys", Types: []string{"pet"}, Network: "liver.onnx", Spacing: 1, Normalisation: Normalisation{Percentile, 0, 99},
+		Classes: []string{"rest", "lesion"}, Research: true, Requires: []string{CoRegistered}, View: preset.View{Mode: preset.MIP, Inverted: true},
+		Channels: []Channel{{Name: "pet", Types: []string{"pet"}}, {Name: "ct", Words: []string{"low dose"}, Unless: []string{"scout"}}},
+		Structures: []preset.Structure{
+			{Name: "Lesion", Colour: "#ff8000", Opacity: 1, Classes: []string{"lesion"}},
+			{Name: "Any", Colour: "#ffffff", Opacity: 0.5, Low: new(0.0), Scale: preset.OfMaximum},
+		},
+	}
+	for _, want := range []*Model{full, {Name: "m", Network: "liver.onnx", Normalisation: Normalisation{Method: None}}} {
+		text, err := toml.Marshal(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, _ := mustLoadModels(t, map[string]string{"m.toml": string(text)}).Named("m")
+		if want.source = got.source; !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v from\n%s", got, text)
+		}
 	}
 }

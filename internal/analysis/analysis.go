@@ -2,7 +2,10 @@
 // tables that give the codes meaning.
 package analysis
 
-import "voxroom/internal/volume"
+import (
+	"voxroom/internal/preset"
+	"voxroom/internal/volume"
+)
 
 // MaxCodes is the number of codes that fit in a byte.
 const MaxCodes = 256
@@ -33,6 +36,12 @@ type Analysis struct {
 	Classes []string `json:"classes,omitempty"`
 	// Windows are the model's presets; the first is the one to open with.
 	Windows []volume.Window `json:"windows,omitempty"`
+	// View is how the scan opens, and Structures are those that the model names.
+	View       preset.View        `json:"view,omitzero"`
+	Structures []preset.Structure `json:"structures,omitempty"`
+	// Research marks Classes, and the structures made of them, as research output: hidden until
+	// asked for, and labelled as such wherever they are shown.
+	Research bool `json:"research,omitempty"`
 }
 
 // Node is a set of similar codes. A leaf has one code; any other node has two children that share

@@ -43,6 +43,13 @@ type Series struct {
 	Representative int `json:"representative"`
 	// Analysis identifies the representative volume's analysis. It is empty until there is one.
 	Analysis string `json:"analysis"`
+	// Analyses identifies, by volume, those that were asked for with [Client.AnalyseVolume] and are done.
+	Analyses map[int]string `json:"analyses,omitempty"`
+	// TypeChosen and ModelChosen say that a user set these. ModelNote says why a model that would
+	// come first was not used, as when one of its channels is missing.
+	TypeChosen  bool   `json:"typeChosen"`
+	ModelChosen bool   `json:"modelChosen"`
+	ModelNote   string `json:"modelNote"`
 
 	Study    string          `json:"study"` // opaque; the same for the series of one study
 	Identity volume.Identity `json:"identity"`
