@@ -47,6 +47,7 @@ type route struct {
 func (s *Server) routes() []route {
 	const aVolume = "GET /v1/series/{id}/revisions/{revision}/volumes/{volume}"
 	return []route{
+		{"GET /v1/alive", stranger, func(http.ResponseWriter, *http.Request, peer) error { return nil }},
 		{"GET /v1/status", reader, s.status},
 		{"GET /v1/metrics", reader, s.metrics},
 		{"GET /metrics", reader, s.metrics},

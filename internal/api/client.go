@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -78,6 +77,13 @@ func (c *Client) ReadVoxels(ctx context.Context, ref VolumeRef, offset int64, ds
 	return c.readRange(ctx, ref.path()+"/voxels", offset, dst)
 }
 
+// Preview returns a volume's middle slice, or the first of its 2D pictures, as a volume of one slice
+// and at most 128 pixels a side. Unlike Header and ReadVoxels, it does not count as viewing the series.
+func (c *Client) Preview(ctx context.Context, ref VolumeRef) (*volume.Volume, error) {
+	preview, err := get[Preview](ctx, c, ref.path()+"/preview")
+	return &volume.Volume{Header: preview.Header, Data: preview.Samples}, err
+}
+
 // Analysis returns the tables of an analysis. What an analysis ID names never changes.
 func (c *Client) Analysis(ctx context.Context, id string) (*analysis.Analysis, error) {
 	return get[*analysis.Analysis](ctx, c, analysisPath(id))
@@ -91,7 +97,7 @@ func (c *Client) ReadCodes(ctx context.Context, id string, dst []byte) error {
 // Events calls handle with a snapshot of the worklist and then with each change. It returns only
 // when the context or the connection ends, always with an error.
 func (c *Client) Events(ctx context.Context, handle func(Event)) error {
-	response, err := c.send(ctx, http.MethodGet, "/events", nil)
+	response, err := c.send(ctx, http.MethodGet, "/events", nil, nil)
 	if err != nil {
 		return err
 	}
@@ -121,59 +127,16 @@ func (r VolumeRef) path() string {
 	return fmt.Sprintf("%s/revisions/%d/volumes/%d", seriesPath(r.Series), r.Revision, r.Index)
 }
 
-func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	var value T
-	err := c.call(ctx, http.MethodGet, path, &value)
-	return value, err
-}
-
-// call sends a request and decodes the answer into result, unless that is nil.
-func (c *Client) call(ctx context.Context, method, path string, result any) error {
-	response, err := c.send(ctx, method, path, nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if result == nil {
-		return nil
-	}
-	return json.NewDecoder(response.Body).Decode(result)
-}
-
 func (c *Client) readRange(ctx context.Context, path string, offset int64, dst []byte) error {
 	if len(dst) == 0 {
 		return nil
 	}
 	header := http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(dst))-1)}}
-	response, err := c.send(ctx, http.MethodGet, path, header)
-	if err != nil {
+	return c.ask(ctx, http.MethodGet, path, header, nil, func(response *http.Response) error {
+		if response.StatusCode != http.StatusPartialContent || response.ContentLength != int64(len(dst)) {
+			return fmt.Errorf("asked for %d bytes from %d on, but the daemon has %d", len(dst), offset, response.ContentLength)
+		}
+		_, err := io.ReadFull(response.Body, dst)
 		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusPartialContent || response.ContentLength != int64(len(dst)) {
-		return fmt.Errorf("asked for %d bytes from %d on, but the daemon has %d", len(dst), offset, response.ContentLength)
-	}
-	_, err = io.ReadFull(response.Body, dst)
-	return err
-}
-
-func (c *Client) send(ctx context.Context, method, path string, header http.Header) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://voxroom/v1"+path, http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(request.Header, header)
-	response, err := c.http.Do(request)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return nil, wrapped.Err
-	} else if err != nil {
-		return nil, err
-	}
-	if response.StatusCode < http.StatusBadRequest {
-		return response, nil
-	}
-	defer response.Body.Close()
-	refusal := &Error{Status: response.StatusCode, Message: response.Status}
-	_ = json.NewDecoder(response.Body).Decode(refusal) // a body that is not ours leaves the status as the message
-	return nil, refusal
+	})
 }

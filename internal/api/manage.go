@@ -41,11 +41,8 @@ func (c *Client) Audit(ctx context.Context, since time.Time, series string) ([]A
 
 // Backup writes a tar archive of the store. It is for admins.
 func (c *Client) Backup(ctx context.Context, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, "/backup", nil)
-	if err != nil {
+	return c.ask(ctx, http.MethodGet, "/backup", nil, nil, func(response *http.Response) error {
+		_, err := io.Copy(w, response.Body)
 		return err
-	}
-	defer response.Body.Close()
-	_, err = io.Copy(w, response.Body)
-	return err
+	})
 }

@@ -56,6 +56,20 @@ type Series struct {
 	Source   string          `json:"source"` // a file or folder, relative to the drop folder
 	Arrived  time.Time       `json:"arrived"`
 	Pinned   bool            `json:"pinned"` // never evicted
+
+	Incomplete bool `json:"incomplete"` // some of its files could not be read in full
+	// Structures and Measurements count those that are not deleted. Edits grows with each change to them.
+	Structures   int `json:"structures"`
+	Measurements int `json:"measurements"`
+	Edits        int `json:"edits"`
+	// Spacing is what a user has entered for files that give none: mm to the next column, row and slice.
+	Spacing volume.Vec `json:"spacing,omitzero"`
+}
+
+// Preview is a small copy of one slice.
+type Preview struct {
+	Header  volume.Header `json:"header"`
+	Samples []byte        `json:"samples"`
 }
 
 // Event is a change to the worklist. A stream opens with a snapshot of every row.

@@ -1,0 +1,144 @@
+package api
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Upload is the daemon's account of files that were sent to it.
+type Upload struct {
+	ID     string   `json:"id"`
+	Done   bool     `json:"done"`   // all files are read, and their series built or set aside
+	Series []Series `json:"series"` // the rows that its files belong to, so far
+}
+
+// Import sends files and folders to the daemon, waits until it has built their series, and returns
+// the rows. A row that is not Viewable has a Reason. Sending the same files again gives the same
+// rows. progress, unless nil, gets the share of the bytes that has been sent, on another goroutine.
+func (c *Client) Import(ctx context.Context, paths []string, progress func(float64)) ([]Series, error) {
+	files, size, err := findFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	archive, writer := io.Pipe()
+	defer archive.Close()
+	go func() { writer.CloseWithError(writeArchive(writer, files, size, progress)) }()
+	var upload Upload
+	err = c.decode(ctx, http.MethodPost, "/imports?bytes="+strconv.FormatInt(size, 10), archive, &upload)
+	for err == nil && !upload.Done {
+		select {
+		case <-ctx.Done():
+		case <-time.After(100 * time.Millisecond):
+		}
+		upload, err = get[Upload](ctx, c, "/imports/"+url.PathEscape(upload.ID))
+	}
+	return upload.Series, err
+}
+
+type outgoing struct {
+	path, name string // here, and in the archive
+	size       int64
+}
+
+// findFiles lists what paths hold. Files of one folder stay together and those of two stay apart,
+// as the daemon groups by folder, but the names of the folders above them are not sent.
+func findFiles(paths []string) (files []outgoing, size int64, err error) {
+	folders, seen := map[string]int{}, map[string]bool{}
+	for _, path := range paths {
+		if path, err = filepath.Abs(path); err != nil {
+			return nil, 0, err
+		}
+		above := filepath.Dir(path)
+		if folders[above] == 0 {
+			folders[above] = len(folders) + 1
+		}
+		for _, root := range append(partners(path), path) {
+			// A link to a file is followed, and one to a folder only if it is named itself.
+			err := fs.WalkDir(os.DirFS(above), filepath.Base(root), func(name string, entry fs.DirEntry, err error) error {
+				path := filepath.Join(above, name)
+				switch hidden := path != root && strings.HasPrefix(filepath.Base(name), "."); {
+				case hidden && entry.IsDir():
+					return fs.SkipDir
+				case hidden || err == nil && entry.IsDir():
+					return nil
+				}
+				if info, statErr := os.Stat(path); err != nil || statErr != nil {
+					return fmt.Errorf("%s: %w", path, errors.Unwrap(cmp.Or(err, statErr)))
+				} else if info.Mode().IsRegular() && !seen[path] {
+					files = append(files, outgoing{path, filepath.Join(strconv.Itoa(folders[above]), name), info.Size()})
+					size, seen[path] = size+info.Size(), true
+				}
+				return nil
+			})
+			if err != nil {
+				return nil, 0, err
+			}
+		}
+	}
+	if len(files) == 0 {
+		return nil, 0, errors.New("there are no files to import")
+	}
+	slices.SortFunc(files, func(a, b outgoing) int { return strings.Compare(a.name, b.name) })
+	return files, size, nil
+}
+
+// partners returns the other half of a NIfTI or Analyze pair.
+func partners(path string) (found []string) {
+	plain := strings.TrimSuffix(path, ".gz")
+	extension := filepath.Ext(plain)
+	if other := map[string]string{".hdr": ".img", ".img": ".hdr", ".HDR": ".IMG", ".IMG": ".HDR"}[extension]; other != "" {
+		for _, suffix := range []string{other, other + ".gz"} {
+			partner := strings.TrimSuffix(plain, extension) + suffix
+			if _, err := os.Stat(partner); err == nil {
+				found = append(found, partner)
+			}
+		}
+	}
+	return found
+}
+
+func writeArchive(w io.Writer, files []outgoing, size int64, progress func(float64)) error {
+	archive, buffer, sent := tar.NewWriter(w), make([]byte, 1<<20), int64(0)
+	send := func(f outgoing) error {
+		file, err := os.Open(f.path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := archive.WriteHeader(&tar.Header{Name: f.name, Size: f.size, Mode: 0o600, Format: tar.FormatGNU}); err != nil {
+			return err
+		}
+		for left := f.size; left > 0; {
+			n, err := io.ReadFull(file, buffer[:min(left, int64(len(buffer)))])
+			if err != nil {
+				return fmt.Errorf("reading %s: %w", f.path, err)
+			}
+			if _, err := archive.Write(buffer[:n]); err != nil {
+				return err
+			}
+			if left, sent = left-int64(n), sent+int64(n); progress != nil {
+				progress(float64(sent) / float64(size))
+			}
+		}
+		return nil
+	}
+	for _, f := range files {
+		if err := send(f); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
