@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -14,10 +15,14 @@ const (
 	opset     = 17
 )
 
-// Marshal returns a network as an ONNX file with an N×C×D×H×W input. It writes the layers that
-// training builds: convolutions, undilated pooling, linear resizing and concatenation.
+// Marshal returns a network as an ONNX file. The input is N×C×H×W if no layer looks along z, and
+// else N×C×D×H×W. It writes all layers but shuffles, and of windows only pooling and resizing.
 func Marshal(net *nn.Network, description string) ([]byte, error) {
-	w := writer{graph: &onnxpb.Graph{Name: "voxroom", Input: []*onnxpb.Value{image("input", net.InputChannels)}}}
+	w := writer{graph: &onnxpb.Graph{Name: "voxroom"}, first: nn.Y}
+	if slices.ContainsFunc(net.Layers, looksAlongZ) {
+		w.first = nn.Z
+	}
+	w.graph.Input = []*onnxpb.Value{w.image("input", net.InputChannels)}
 	names := []string{"input"}
 	for i, layer := range net.Layers {
 		inputs := make([]string, len(layer.Inputs))
@@ -33,7 +38,7 @@ func Marshal(net *nn.Network, description string) ([]byte, error) {
 	for i, t := range net.Outputs() {
 		name := []string{"features", "classes"}[i]
 		w.graph.Node = append(w.graph.Node, &onnxpb.Node{OpType: "Identity", Input: names[t : t+1], Output: []string{name}})
-		w.graph.Output = append(w.graph.Output, image(name, net.Channels(t)))
+		w.graph.Output = append(w.graph.Output, w.image(name, net.Channels(t)))
 	}
 	return proto.MarshalOptions{Deterministic: true}.Marshal(&onnxpb.Model{
 		IrVersion: irVersion, ProducerName: "voxroom", DocString: description,
@@ -41,71 +46,116 @@ func Marshal(net *nn.Network, description string) ([]byte, error) {
 	})
 }
 
-type writer struct{ graph *onnxpb.Graph }
+func looksAlongZ(layer nn.Layer) bool {
+	const depth = 4
+	z := layer.Along(0, nn.Z)
+	return z.Size(depth) != depth || !slices.Equal(z.Reads(nil, 1, depth), []nn.Tap{{At: 1, Weight: 1}})
+}
+
+type writer struct {
+	graph *onnxpb.Graph
+	first int // the first spatial axis that the file has
+}
 
 func (w writer) layer(op nn.Op, inputs []string) (output string, ok bool) {
 	switch op := op.(type) {
 	case *nn.Conv:
-		return w.conv(op, inputs), true
+		return w.finish(w.conv(op, inputs[0]), inputs[1:], op.Slopes), true
+	case *nn.Pointwise:
+		scaled := w.node("Mul", []string{inputs[0], w.perChannel(op.Scale)})
+		return w.finish(w.node("Add", []string{scaled, w.perChannel(op.Shift)}), inputs[1:], op.Slopes), true
 	case *nn.Concat:
 		return w.node("Concat", inputs, &onnxpb.Attribute{Name: "axis", Type: onnxpb.Attribute_INT, I: 1}), true
 	case *nn.Window:
-		if _, pooling := op.Axes[nn.Z].(nn.Pool); pooling {
+		switch op.Axes[nn.X].(type) {
+		case nn.Pool:
 			return w.pool(op, inputs)
+		case nn.Resize:
+			return w.resize(op, inputs[0])
 		}
-		return w.resize(op, inputs[0])
 	}
 	return "", false
 }
 
-func (w writer) conv(op *nn.Conv, inputs []string) string {
+func (w writer) conv(op *nn.Conv, input string) string {
 	taps, weights := op.Taps(), make([]float32, len(op.Weights))
 	for i, v := range op.Weights {
 		tap, in, out := i/(op.In*op.Out), i/op.Out%op.In, i%op.Out
 		weights[(out*op.In+in)*taps+tap] = v
 	}
-	kernel := w.constant(weights, op.Out, op.In, op.Axes[nn.Z].Taps, op.Axes[nn.Y].Taps, op.Axes[nn.X].Taps)
-	output := w.node("Conv", []string{inputs[0], kernel, w.constant(op.Bias, op.Out)}, sweepAttributes(op.Axes)...)
-	if len(inputs) > 1 {
-		output = w.node("Add", []string{output, inputs[1]})
+	dims := []int{op.Out, op.In}
+	for _, s := range op.Axes[w.first:] {
+		dims = append(dims, s.Taps)
 	}
-	if op.Slopes != nil {
-		output = w.node("PRelu", []string{output, w.constant(op.Slopes, op.Out, 1, 1, 1)})
+	return w.node("Conv", []string{input, w.constant(weights, dims...), w.constant(op.Bias, op.Out)}, sweepAttributes(op.Axes[w.first:])...)
+}
+
+// finish adds the residual, if there is one, and the activation.
+func (w writer) finish(output string, residual []string, slopes []float32) string {
+	if len(residual) > 0 {
+		output = w.node("Add", []string{output, residual[0]})
 	}
-	return output
+	switch {
+	case slopes == nil:
+		return output
+	case slices.Min(slopes) == 0 && slices.Max(slopes) == 0:
+		return w.node("Relu", []string{output})
+	}
+	return w.node("PRelu", []string{output, w.perChannel(slopes)})
 }
 
 func (w writer) pool(op *nn.Window, inputs []string) (output string, ok bool) {
-	var sweeps [3]nn.Sweep
-	for axis, r := range op.Axes {
+	var sweeps []nn.Sweep
+	for _, r := range op.Axes[w.first:] {
+		if r == nn.Resampler(nn.Unit) {
+			r = nn.Pool{Sweep: nn.Unit}
+		}
 		pool, ok := r.(nn.Pool)
-		if !ok || pool.Ceil || pool.Whole || pool.CountPadding || pool.Dilation != 1 {
+		if !ok || pool.Ceil || pool.Whole || pool.CountPadding || pool.Dilation != 1 && !op.Max {
 			return "", false
 		}
-		sweeps[axis] = pool.Sweep
+		sweeps = append(sweeps, pool.Sweep)
 	}
-	kind := "AveragePool"
 	if op.Max {
-		kind = "MaxPool"
+		return w.node("MaxPool", inputs, sweepAttributes(sweeps)...), true
 	}
-	return w.node(kind, inputs, sweepAttributes(sweeps)[1:]...), true
+	return w.node("AveragePool", inputs, sweepAttributes(sweeps)[1:]...), true
 }
 
+// resize writes linear interpolation, and enlargements that repeat each voxel.
 func (w writer) resize(op *nn.Window, input string) (output string, ok bool) {
-	scales := []float32{1, 1}
-	for _, r := range op.Axes {
+	scales, nearest := []float32{1, 1}, op.Axes[nn.X].(nn.Resize).Nearest != nil
+	for _, r := range op.Axes[w.first:] {
+		if inputs, outputs := r.Step(); inputs == outputs && r.Size(1) == 1 && len(r.Reads(nil, 0, 2)) == 1 {
+			scales = append(scales, 1)
+			continue
+		}
 		resize, ok := r.(nn.Resize)
-		if !ok || resize.Nearest != nil || resize.Align != nn.AlignEdges {
+		if !ok || (resize.Nearest != nil) != nearest || !nearest && resize.Align != nn.AlignEdges || nearest && !repeats(resize) {
 			return "", false
 		}
 		scales = append(scales, float32(resize.Outputs)/float32(resize.Inputs))
 	}
-	linear := &onnxpb.Attribute{Name: "mode", Type: onnxpb.Attribute_STRING, S: []byte("linear")}
-	return w.node("Resize", []string{input, "", w.constant(scales, len(scales))}, linear), true
+	mode := &onnxpb.Attribute{Name: "mode", Type: onnxpb.Attribute_STRING, S: []byte("linear")}
+	if nearest {
+		mode.S = []byte("nearest")
+	}
+	return w.node("Resize", []string{input, "", w.constant(scales, len(scales))}, mode), true
 }
 
-// sweepAttributes puts dilations first, so that pooling can leave them out.
-func sweepAttributes(sweeps [3]nn.Sweep) []*onnxpb.Attribute {
+// repeats reports whether an axis gives each input a whole number of times.
+func repeats(r nn.Resize) bool {
+	const size = 3
+	for o := range r.Size(size) {
+		if int(r.Reads(nil, o, size)[0].At) != o/r.Outputs {
+			return false
+		}
+	}
+	return r.Inputs == 1
+}
+
+// sweepAttributes puts dilations first, so that average pooling can leave them out.
+func sweepAttributes(sweeps []nn.Sweep) []*onnxpb.Attribute {
 	list := func(name string, fields ...func(nn.Sweep) int) *onnxpb.Attribute {
 		a := &onnxpb.Attribute{Name: name, Type: onnxpb.Attribute_INTS}
 		for _, field := range fields {
@@ -138,9 +188,13 @@ func (w writer) constant(values []float32, dims ...int) (name string) {
 	return tensor.Name
 }
 
-func image(name string, channels int) *onnxpb.Value {
+func (w writer) perChannel(values []float32) (name string) {
+	return w.constant(values, []int{len(values), 1, 1, 1}[:4-w.first]...)
+}
+
+func (w writer) image(name string, channels int) *onnxpb.Value {
 	shape := &onnxpb.Shape{Dim: []*onnxpb.Dimension{{DimParam: "N"}, {DimValue: int64(channels)}}}
-	for _, axis := range []string{"depth", "height", "width"} {
+	for _, axis := range []string{"depth", "height", "width"}[w.first:] {
 		shape.Dim = append(shape.Dim, &onnxpb.Dimension{DimParam: name + "_" + axis})
 	}
 	return &onnxpb.Value{Name: name, Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: onnxpb.ElementType_FLOAT, Shape: shape}}}
