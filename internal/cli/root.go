@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		newConvert(),
 		newProcess(),
 		newScribble(),
+		newResnet3D(),
 		newServe(),
 		newList(),
 		newStatus(),
