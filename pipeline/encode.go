@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"image"
+	"slices"
 
 	"voxroom/internal/nn"
 )
@@ -54,11 +55,7 @@ func (r *run) emptyFeatures(ctx context.Context) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	slice := make([]float32, side*side)
-	for i := range slice {
-		slice[i] = missing
-	}
-	r.scale.apply(slice, slice)
+	slice := slices.Repeat(r.emptyVoxel(), side*side)
 	features, middle := make([]float32, r.net.Channels(r.net.Features)), image.Pt(side/2, side/2)
 	return features, r.engine.Run(ctx, plan, func(int) []float32 { return slice }, []int{side / 2}, func(out nn.Output) error {
 		tile := out.Features.Rect

@@ -8,7 +8,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -46,21 +45,19 @@ type Result struct {
 
 // run is the state of one analysis.
 type run struct {
+	input
 	backend  nn.Backend
 	net      *nn.Network
 	engine   *nn.Engine
 	plan     *nn.Plan // for the survey's box
-	working  working
-	scale    scale
-	survey   *survey
-	threads  int
 	progress func(float64)
 }
 
-// Run analyses a volume with a model.
-func Run(ctx context.Context, backend nn.Backend, v *volume.Volume, model *config.Model, options Options) (*Result, error) {
+// Run analyses a scan, given as one volume for each of the model's channels. The others are aligned
+// with the first by patient position, and the result lies on the first's working grid.
+func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, model *config.Model, options Options) (*Result, error) {
 	result := &Result{Seconds: map[string]float64{}}
-	r := &run{backend: backend, threads: parallel.Threads(options.Threads), progress: options.Progress}
+	r := &run{backend: backend, progress: options.Progress}
 	defer func() {
 		if r.engine != nil {
 			r.engine.Close()
@@ -71,8 +68,8 @@ func Run(ctx context.Context, backend nn.Backend, v *volume.Volume, model *confi
 		name string
 		do   func() error
 	}{
-		{"load", func() error { return r.load(model) }},
-		{"prepare", func() error { return r.prepare(v, model, result, options.KeepFeatures) }},
+		{"load", func() error { return r.load(model, len(volumes)) }},
+		{"prepare", func() error { return r.prepare(volumes, model, result, options) }},
 		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
 		{"codes", func() error { return r.encode(ctx, centroids, result) }},
 		{"tree", func() error { r.tally(result); return r.organise(result) }},
@@ -86,7 +83,7 @@ func Run(ctx context.Context, backend nn.Backend, v *volume.Volume, model *confi
 	return result, nil
 }
 
-func (r *run) load(model *config.Model) (err error) {
+func (r *run) load(model *config.Model, channels int) (err error) {
 	if r.net, err = onnx.Read(model.NetworkFiles()); err != nil {
 		return err
 	}
@@ -95,8 +92,8 @@ func (r *run) load(model *config.Model) (err error) {
 		classes = r.net.Channels(r.net.Classes)
 	}
 	switch {
-	case r.net.InputChannels != 1:
-		return fmt.Errorf("model %s: its network takes %d channels, and a volume has one", model.Name, r.net.InputChannels)
+	case r.net.InputChannels != channels:
+		return fmt.Errorf("model %s: its network takes %d channels, and is given %d", model.Name, r.net.InputChannels, channels)
 	case classes > analysis.MaxCodes:
 		return fmt.Errorf("model %s: its network gives %d classes; the limit is %d", model.Name, classes, analysis.MaxCodes)
 	case len(model.Classes) > 0 && len(model.Classes) != classes:
@@ -106,23 +103,18 @@ func (r *run) load(model *config.Model) (err error) {
 	return err
 }
 
-func (r *run) prepare(v *volume.Volume, model *config.Model, result *Result, keepFeatures bool) (err error) {
-	if v.Flat && v.Dims[2] > 1 {
-		return errors.New("pipeline: the frames of a loop are no volume to analyse")
-	}
-	if r.working, err = newWorking(v, model, r.threads); err != nil {
+func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Result, options Options) (err error) {
+	if r.input, err = newInput(volumes, model, parallel.Threads(options.Threads)); err != nil {
 		return err
 	}
 	voxels := r.working.grid.Voxels()
-	if keepFeatures {
+	if options.KeepFeatures {
 		count := voxels * r.net.Channels(r.net.Features)
 		if count > maxKeptFeatures {
 			return fmt.Errorf("pipeline: the features would take %d MB, and can be kept only up to %d MB", count>>18, maxKeptFeatures>>18)
 		}
 		result.Features = make([]float32, count)
 	}
-	r.scale = newScale(r.working, &v.Header, model.Normalisation, r.threads)
-	r.survey = newSurvey(r.working, r.scale, model.SkipOutside, r.threads)
 
 	a := &analysis.Analysis{Model: model.Name, Backend: r.backend.Name(), Grid: r.working.grid, Outside: -1, Classes: model.Classes}
 	// Presets in Hounsfield units would mislead on a scan that is not.
@@ -168,24 +160,6 @@ func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float3
 		a.Outside, a.Codebook = len(a.Codebook), append(a.Codebook, empty)
 	}
 	return centroids, nil
-}
-
-// sliceIndex returns where a point of the survey's box lies in a whole slice.
-func (r *run) sliceIndex(x, y int) int {
-	return (r.survey.box.Min.Y+y)*r.working.grid.Dims[0] + r.survey.box.Min.X + x
-}
-
-// source gives the network the survey's box, normalised.
-func (r *run) source() nn.Source {
-	box := r.survey.box
-	whole, cropped := make([]float32, r.working.area()), make([]float32, box.Dx()*box.Dy())
-	return func(z int) []float32 {
-		r.working.read(whole, r.survey.first+z)
-		parallel.For(r.threads, box.Dy(), func(_, y int) {
-			r.scale.apply(cropped[y*box.Dx():][:box.Dx()], whole[r.sliceIndex(0, y):])
-		})
-		return cropped
-	}
 }
 
 // reporting makes deliver move the progress over a range in the course of some slices.

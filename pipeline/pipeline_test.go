@@ -33,7 +33,7 @@ func model(t *testing.T, name string) *config.Model {
 
 func analyse(t *testing.T, v *volume.Volume, name string, options pipeline.Options) *pipeline.Result {
 	t.Helper()
-	result, err := pipeline.Run(t.Context(), cpu.New(options.Threads), v, model(t, name), options)
+	result, err := pipeline.Run(t.Context(), cpu.New(options.Threads), []*volume.Volume{v}, model(t, name), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -210,7 +210,7 @@ func TestMissingSlicesAreNotAnalysed(t *testing.T) {
 
 func TestCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := pipeline.Run(ctx, cpu.New(1), phantom(), model(t, "general"), pipeline.Options{Progress: func(float64) { cancel() }})
+	_, err := pipeline.Run(ctx, cpu.New(1), []*volume.Volume{phantom()}, model(t, "general"), pipeline.Options{Progress: func(float64) { cancel() }})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -132,6 +132,12 @@ func (w working) reduced(dims [3]int, threads int) working {
 			}
 		}
 	})
+	return heldWorking(grid, values)
+}
+
+// heldWorking reads from values that are all in memory.
+func heldWorking(grid volume.Grid, values []float32) working {
+	area := grid.Dims[0] * grid.Dims[1]
 	return working{grid, func(dst []float32, k int) { copy(dst[:area], values[k*area:]) }}
 }
 

@@ -75,7 +75,7 @@ func printRow(backend nn.Backend, file, size string, racing bool) error {
 	var codes, whole []float64
 	for range *repeats {
 		var err error
-		if result, err = pipeline.Run(context.Background(), backend, v, model, pipeline.Options{}); err != nil {
+		if result, err = pipeline.Run(context.Background(), backend, []*volume.Volume{v}, model, pipeline.Options{}); err != nil {
 			return err
 		}
 		total := 0.0

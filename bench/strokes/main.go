@@ -41,7 +41,7 @@ func analyse(scan *volume.Volume) (*pipeline.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pipeline.Run(context.Background(), cpu.New(0), scan, models.ForType(classifier.BuiltIn().Classify(scan).Type), pipeline.Options{})
+	return pipeline.Run(context.Background(), cpu.New(0), []*volume.Volume{scan}, models.ForType(classifier.BuiltIn().Classify(scan).Type), pipeline.Options{})
 }
 
 func paint(c *strokes.Classifier, marks []uint8) {

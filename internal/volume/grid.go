@@ -68,3 +68,12 @@ func SpacedGrid(dims [3]int, spacing Vec) Grid {
 	}
 	return grid
 }
+
+// Within returns the grid as it lies in another's voxel space, to which its ToPatient then maps.
+func (g Grid) Within(other Grid) Grid {
+	within, inverse := Grid{Dims: g.Dims, Origin: other.ToVoxel(g.Origin)}, other.Inverse()
+	for axis, step := range g.Steps {
+		within.Steps[axis] = Vec{inverse[0].Dot(step), inverse[1].Dot(step), inverse[2].Dot(step)}
+	}
+	return within
+}

@@ -77,7 +77,7 @@ func Run(ctx context.Context, backend nn.Backend, request Request, progress func
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := pipeline.Run(ctx, backend, v, model, pipeline.Options{Threads: request.Threads, KeepFeatures: request.Features, Progress: progress})
+	result, err := pipeline.Run(ctx, backend, []*volume.Volume{v}, model, pipeline.Options{Threads: request.Threads, KeepFeatures: request.Features, Progress: progress})
 	if err != nil {
 		return Result{}, err
 	}
