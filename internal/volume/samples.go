@@ -85,7 +85,7 @@ func (v *Volume) Value(i, j, k, channel int) float64 {
 	return value[0]
 }
 
-// SliceValues fills dst with slice k's real-world values, one a voxel. Colour gives its BT.601 luma.
+// SliceValues fills dst with slice k's real-world values, one a voxel. Colour gives its [Luma].
 func (v *Volume) SliceValues(dst []float32, k int) {
 	dst, data := dst[:v.Dims[0]*v.Dims[1]], v.Slice(k)
 	if v.Channels == 1 {
@@ -93,6 +93,9 @@ func (v *Volume) SliceValues(dst []float32, k int) {
 		return
 	}
 	for i := range dst {
-		dst[i] = 0.299*float32(data[3*i]) + 0.587*float32(data[3*i+1]) + 0.114*float32(data[3*i+2])
+		dst[i] = Luma(float32(data[3*i]), float32(data[3*i+1]), float32(data[3*i+2]))
 	}
 }
+
+// Luma returns the grey value of a colour, by BT.601.
+func Luma[F float32 | float64](red, green, blue F) F { return 0.299*red + 0.587*green + 0.114*blue }
