@@ -8,6 +8,7 @@ import (
 
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
+	"voxroom/viewer/solid"
 )
 
 // Captions is the text on a pane.
@@ -137,8 +138,8 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	raise(!s.Geometry.Oriented, "Orientation unknown")
 	raise(!s.Geometry.Scaled, "Spacing unknown")
 	if p == Solid {
-		scene := r.Scene(plane)
-		raise(scene.Labels != nil && scene.Labels.Reduced || scene.Labels == nil && scene.Grey != nil && scene.Grey.Reduced, "3D at reduced resolution")
+		raise(r.Scene(plane).Reduced(), "3D at reduced resolution")
+		raise(len(r.SolidMasks) > solid.MaxMasks, fmt.Sprintf("3D shows only the first %d structures", solid.MaxMasks))
 	}
 	return flags
 }

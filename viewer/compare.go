@@ -192,9 +192,14 @@ func (r *Reading) comparisonFlags(p Pane) (flags []string) {
 	return flags
 }
 
-// overlaid returns the structures to draw on this series: its own, or a leader's in the same frame.
+// showsStructures reports whether the leader's structures are drawn on this series.
+func (r *Reading) showsStructures() bool {
+	return !r.session.HideStructures && (r == r.leader || r.sharesFrame())
+}
+
+// overlaid returns the selection to draw on this series: its own, or a leader's in the same frame.
 func (r *Reading) overlaid() *Structures {
-	if r.session.HideStructures || r != r.leader && !r.sharesFrame() {
+	if !r.showsStructures() || r.leader.HidePreview {
 		return nil
 	}
 	return r.leader.Structures()

@@ -83,7 +83,7 @@ func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volum
 				r.hasGas = scan.Lowest() < gas
 			}
 			if r.Scan != scan {
-				r.Scan, r.Index, r.grey = scan, ref.Index, nil
+				r.Scan, r.Index, r.grey, r.SliceMasks, r.SolidMasks = scan, ref.Index, nil, nil, nil
 				r.place()
 			} else if scan.Missing() == 0 && !r.touched {
 				r.chooseWindow()

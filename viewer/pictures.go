@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"math"
+	"slices"
 
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
@@ -14,8 +15,13 @@ func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
 	if r.Slab.Mode != slice.Thin && !r.Flat() {
 		request.Slab = r.Slab
 	}
+	o := &request.Overlay
+	o.Fill, o.Line = !r.session.OutlineOnly, line
 	if s := r.overlaid(); s != nil {
-		request.Overlay = slice.Overlay{Atlas: s.Drawn(), Table: s.Table(), Fill: !r.session.OutlineOnly, Line: line}
+		o.Atlas, o.Table = s.Drawn(), s.Table()
+	}
+	if r.showsStructures() {
+		o.Masks, o.MaskScan = r.leader.SliceMasks, r.leader.Scan
 	}
 	return request
 }
@@ -27,13 +33,32 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 		stops := r.Stops(r.Cut)
 		scene.CutPoint, scene.CutNormal = stops.Onto(r.Scan.Centre(), stops.Nearest(r.Crosshair)), stops.Direction
 	}
+	limits := r.session.options.Limits
+	if s := r.Structures(); s != nil {
+		scene.Labels = s.labels(limits)
+	}
+	var previewed *solid.Labels
 	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 {
-		scene.Labels, scene.Table = s.labels(r.session.options.Limits), s.Table()
-		if !r.IsCut {
-			scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
+		previewed, scene.Table = scene.Labels, s.Table()
+	}
+	if r.showsStructures() && len(r.SolidMasks) > 0 {
+		if m := r.solidMasks; m.Masks == nil || m.with != previewed || !slices.Equal(m.Layers, r.SolidMasks[:min(len(r.SolidMasks), solid.MaxMasks)]) || m.Scan != r.Scan {
+			r.solidMasks = solidMasks{solid.NewMasks(r.Scan, r.SolidMasks, previewed, limits), previewed}
 		}
+		scene.Masks = r.solidMasks.Masks
+	}
+	if _, ok := scene.Surfaces(); !ok {
+		scene.Labels = nil
+	} else if !r.IsCut {
+		scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
 	}
 	return scene
+}
+
+// solidMasks is the masks as they were last drawn in 3D, and the preview that they were drawn with.
+type solidMasks struct {
+	*solid.Masks
+	with *solid.Labels
 }
 
 // CutOpen cuts the 3D view along a slice pane's plane, and turns it if it would see that edge on.

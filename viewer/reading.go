@@ -26,6 +26,11 @@ type Reading struct {
 	// Scan is nil until the first slices of volume Index have arrived.
 	Scan  *slice.Scan
 	Index int
+	// SliceMasks and SolidMasks are drawn on the slices and in 3D, the last on top. They hold voxels of
+	// Scan, and are cleared when that is replaced.
+	SliceMasks, SolidMasks []explore.MaskLayer
+	// HidePreview leaves out what the tree or the curves select, so that only the masks show.
+	HidePreview bool
 	// Trouble and StructureTrouble say why the voxels and the analysis are not arriving.
 	Trouble, StructureTrouble error
 
@@ -36,6 +41,7 @@ type Reading struct {
 	wantedIndex int
 	wantedSlice atomic.Int64
 	grey        *solid.Grey
+	solidMasks  solidMasks
 	structures  *Structures
 	analysisID  string // of the structures that are loaded or on their way
 
@@ -75,6 +81,7 @@ func (r *Reading) start(row api.Series) {
 	if r == r.leader {
 		*r.History, r.session.Tool = History{}, nil
 	}
+	r.SliceMasks, r.SolidMasks = nil, nil
 	r.loadVolume(row.Representative)
 	r.follow(row)
 	if pending(row) && r == r.leader {

@@ -56,10 +56,7 @@ func timeSolid(path, python string) error {
 	scene := solid.Scene{Grey: grey, Ramp: ramp, Plane: slice.Plane{Centre: scan.Centre(), Pixel: 1.6 * solid.Radius(grey.Grid) / side, Width: side, Height: side}}
 	structure := scene
 	structure.Labels, structure.Table = solid.NewLabels(atlas, whole), explore.NewSelection(atlas).Table()
-	raycaster, err := render.NewRaycaster()
-	if err != nil {
-		return err
-	}
+	raycaster := render.NewRaycaster()
 
 	fmt.Printf("| 3D, %d×%d pixels, %v voxels | voxroom, ms | VTK, ms | VTK ÷ voxroom |\n|---|---|---|---|\n", side, side, v.Dims)
 	for _, row := range []struct {

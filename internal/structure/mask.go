@@ -18,6 +18,17 @@ func (b Box) Empty() bool {
 	return b.High[0] <= b.Low[0] || b.High[1] <= b.Low[1] || b.High[2] <= b.Low[2]
 }
 
+// Union returns the smallest box around two.
+func (b Box) Union(other Box) Box {
+	if b.Empty() {
+		return other
+	}
+	for axis := 0; axis < 3 && !other.Empty(); axis++ {
+		b.Low[axis], b.High[axis] = min(b.Low[axis], other.Low[axis]), max(b.High[axis], other.High[axis])
+	}
+	return b
+}
+
 // Padded returns the box with a margin on every side, as far as a volume of the given size goes.
 func (b Box) Padded(margin, dims [3]int) Box {
 	for axis, n := range dims {

@@ -14,8 +14,7 @@ import (
 type panes struct {
 	painters  [viewer.MaxCompared]slice.Painter
 	pictures  [viewer.MaxCompared]*render.Picture
-	raycaster *render.Raycaster // made when first needed, as its shaders take a while
-	noSolid   error             // why there is no raycaster
+	raycaster *render.Raycaster
 	drag      drag
 	under     viewer.Tile // has the mouse
 }
@@ -23,9 +22,7 @@ type panes struct {
 func (p *panes) forget() {
 	clear(p.painters[:])
 	p.drag, p.under = drag{}, viewer.Tile{}
-	if p.raycaster != nil {
-		p.raycaster.Forget()
-	}
+	p.raycaster.Forget()
 }
 
 func (u *UI) drawPanes(at image.Rectangle) {
@@ -150,23 +147,16 @@ func (u *UI) drawSolid(r *viewer.Reading, plane slice.Plane, at image.Rectangle)
 		u.notice(at, "", "Preparing the 3D view…")
 		return
 	}
-	if p.raycaster == nil {
-		p.raycaster, p.noSolid = render.NewRaycaster()
+	pace := u.pace()
+	picture, finished, err := p.raycaster.Draw(scene, pace)
+	if err != nil {
+		u.screen.Blacken(at)
+		u.notice(at, "No 3D view", err.Error())
+		return
 	}
-	err := p.noSolid
-	if err == nil {
-		var picture *render.Picture
-		var finished bool
-		pace := u.pace()
-		if picture, finished, err = p.raycaster.Draw(scene, pace); err == nil {
-			u.screen.Show(picture, at)
-			// A drag ends with an event, which brings the next frame.
-			u.unfinished = u.unfinished || !finished && pace == render.Resting
-			return
-		}
-	}
-	u.screen.Blacken(at)
-	u.notice(at, "No 3D view", err.Error())
+	u.screen.Show(picture, at)
+	// A drag ends with an event, which brings the next frame.
+	u.unfinished = u.unfinished || !finished && pace == render.Resting
 }
 
 func (u *UI) pace() render.Pace {

@@ -50,7 +50,7 @@ func New(session *viewer.Session, scale float32) (*UI, error) {
 		return nil, errors.New("OpenGL could not be set up for the panels")
 	}
 	setter, err := lettering.New()
-	return &UI{session: session, scale: scale, font: loadFont(), setter: setter}, err
+	return &UI{session: session, scale: scale, font: loadFont(), setter: setter, panes: panes{raycaster: render.NewRaycaster()}}, err
 }
 
 // Frame draws the window, and reports whether it needs another frame even with no input.

@@ -7,72 +7,162 @@ import (
 	"github.com/go-gl/gl/v3.3-core/gl"
 
 	"voxroom/internal/analysis"
-	"voxroom/internal/explore"
+	"voxroom/internal/structure"
+	"voxroom/internal/volume"
 	"voxroom/viewer/solid"
 )
 
 // field is, on the card, each voxel's smoothed membership of the shown structures. Its level sets
-// are their surfaces. The codes go up once; a new selection sends only two small tables.
+// are their surfaces. The codes go up once, and a new selection sends only two small tables. Of
+// masks, only the part that an edit has changed is sent and smoothed again.
 type field struct {
-	alongSlices, withinSlice        program
-	codes, looks, clearances, field *texture
-	scratch                         *Picture
-	framebuffer                     uint32
-	labels                          *solid.Labels
-	channels                        [analysis.MaxCodes]uint8
-	table                           *explore.Table
+	codes, layers, looks, clearances, field *texture
+	scratch                                 *Picture
+	framebuffer                             uint32
+	holds                                   contents
 }
 
-func newField() (*field, error) {
+// contents is what a field's textures hold.
+type contents struct {
+	grid                       volume.Grid
+	labels                     *solid.Labels
+	channels                   [analysis.MaxCodes]uint8 // of the codes
+	masks                      *solid.Masks
+	codeFillings, maskFillings []solid.Filling
+	clearances                 []uint8
+}
+
+func newField() *field {
 	f := &field{
-		codes: newTexture(gl.TEXTURE_3D, labels), clearances: newTexture(gl.TEXTURE_3D, labels),
+		codes: newTexture(gl.TEXTURE_3D, labels), layers: newTexture(gl.TEXTURE_3D, layers), clearances: newTexture(gl.TEXTURE_3D, labels),
 		looks: newTexture(gl.TEXTURE_2D, floats), field: newTexture(gl.TEXTURE_3D, colours), scratch: NewPicture(),
 	}
 	gl.GenFramebuffers(1, &f.framebuffer)
-	var along, within error
-	f.alongSlices, along = newProgram("looks.glsl", "smooth_along.frag")
-	f.withinSlice, within = newProgram("smooth_within.frag")
-	return f, errors.Join(along, within)
+	return f
 }
 
-func (f *field) update(l *solid.Labels, table *explore.Table) {
-	if l == f.labels && table == f.table {
-		return
+// sources returns the definitions that tell the shaders what a scene's structures are made of.
+func sources(scene solid.Scene) (definitions string) {
+	if scene.Table != nil {
+		definitions += "#define CODES\n"
 	}
-	channels := solid.ChannelsOf(table)
-	looks := make([]float32, 4*analysis.MaxCodes)
-	for code, layer := range table.LayerOf {
-		if layer > 0 {
-			copy(looks[4*code:], table.Shades[code][:])
-			looks[4*code+3] = 2*float32(channels[code]) + table.Layers[layer-1].Opacity
+	if scene.Masks != nil {
+		definitions += "#define MASKS\n"
+	}
+	return definitions
+}
+
+func (f *field) update(scene solid.Scene, shaders programs) error {
+	along, alongErr := shaders.get(sources(scene), "looks.glsl", "smooth_along.frag")
+	within, withinErr := shaders.get("", "smooth_within.frag")
+	if err := errors.Join(alongErr, withinErr); err != nil {
+		return err
+	}
+	h := &f.holds
+	grid, _ := scene.Surfaces()
+	cells := solid.NewCells(grid)
+	if grid != h.grid {
+		*h = contents{grid: grid, labels: h.labels}
+		f.field.load(grid.Dims, nil)
+	}
+	stale := f.loadCodes(scene).Union(f.loadMasks(scene.Masks, cells))
+	f.looks.load([3]int{analysis.MaxCodes, 2}, looks(scene, h.channels))
+	if stale.Empty() {
+		return nil
+	}
+	clearances := cells.Clearances(h.codeFillings, h.maskFillings)
+	stale = stale.Padded([3]int{1, 1, 1}, grid.Dims).Union(cells.Differences(h.clearances, clearances))
+	h.clearances = clearances
+	f.clearances.load(cells.Dims, clearances)
+	f.smooth(stale.Padded([3]int{}, grid.Dims), cells, along, within)
+	return nil
+}
+
+func looks(scene solid.Scene, channels [analysis.MaxCodes]uint8) []float32 {
+	entries := make([]float32, 4*2*analysis.MaxCodes)
+	set := func(entry int, colour [3]float32, channel uint8, opacity float32) {
+		copy(entries[4*entry:], colour[:])
+		entries[4*entry+3] = 2*float32(channel) + opacity
+	}
+	for code, channel := range channels {
+		if channel > 0 {
+			set(code, scene.Table.Shades[code], channel, scene.Table.Layers[scene.Table.LayerOf[code]-1].Opacity)
 		}
 	}
-	f.looks.load([3]int{analysis.MaxCodes, 1}, looks)
-	if l != f.labels {
-		f.codes.load(l.Grid.Dims, l.Codes)
-		f.field.load(l.Grid.Dims, nil)
+	if scene.Masks != nil {
+		for n, layer := range scene.Masks.Layers {
+			set(analysis.MaxCodes+1+n, layer.Colour, 1+scene.Masks.Channels[n], layer.Opacity)
+		}
 	}
-	if l != f.labels || channels != f.channels {
-		f.clearances.load(l.Cells, l.Clearances(channels))
-		f.smooth(l)
-	}
-	f.labels, f.table, f.channels = l, table, channels
+	return entries
 }
 
-// smooth filters the membership with 1, 2, 1 along each axis.
-func (f *field) smooth(l *solid.Labels) {
-	f.scratch.resize(image.Pt(l.Grid.Dims[0], l.Grid.Dims[1]))
-	for k := range int32(l.Grid.Dims[2]) {
-		f.scratch.drawInto()
-		f.alongSlices.use(map[string]*texture{"codes": f.codes, "looks": f.looks})
-		gl.Uniform1i(f.alongSlices.uniform("slice"), k)
+// loadCodes returns the part of the field that is now out of date.
+func (f *field) loadCodes(scene solid.Scene) (stale structure.Box) {
+	h := &f.holds
+	var channels [analysis.MaxCodes]uint8
+	if scene.Table != nil {
+		channels = solid.ChannelsOf(scene.Table)
+	}
+	if scene.Labels != nil && scene.Labels != h.labels {
+		f.codes.load(scene.Labels.Grid.Dims, scene.Labels.Codes)
+	}
+	if channels != h.channels || scene.Table != nil && scene.Labels != h.labels || h.clearances == nil {
+		stale, h.codeFillings = structure.Box{High: h.grid.Dims}, nil
+		if scene.Table != nil {
+			h.codeFillings = scene.Labels.Fillings(channels)
+		}
+	}
+	h.labels, h.channels = scene.Labels, channels
+	return stale
+}
+
+// loadMasks returns the part of the field that is now out of date.
+func (f *field) loadMasks(masks *solid.Masks, cells solid.Cells) (stale structure.Box) {
+	h, old := &f.holds, f.holds.masks
+	h.masks, stale = masks, structure.Box{High: h.grid.Dims}
+	switch {
+	case masks == old:
+		return structure.Box{}
+	case masks == nil:
+		h.maskFillings = nil
+		f.layers.load([3]int{1, 1, 1}, nil)
+		return stale
+	case old != nil && old.Scan == masks.Scan:
+		stale = masks.Changes(old)
+	default:
+		h.maskFillings = make([]solid.Filling, cells.Count())
+		f.layers.load(h.grid.Dims, nil)
+	}
+	var texels []uint32
+	for slab := stale.Low[2] / cells.Side; slab*cells.Side < stale.High[2]; slab++ {
+		texels = masks.Slab(texels, cells, slab, h.maskFillings)
+		f.layers.loadSlices(slab*cells.Side, len(texels)/(h.grid.Dims[0]*h.grid.Dims[1]), texels)
+	}
+	return stale
+}
+
+// smooth filters the membership in a box with 1, 2, 1 along each axis.
+func (f *field) smooth(box structure.Box, cells solid.Cells, along, within program) {
+	dims := f.holds.grid.Dims
+	f.scratch.resize(image.Pt(dims[0], dims[1]))
+	gl.Enable(gl.SCISSOR_TEST)
+	defer gl.Disable(gl.SCISSOR_TEST)
+	draw := func(p program, k int, part structure.Box) {
+		gl.Uniform1i(p.uniform("slice"), int32(k))
+		gl.Scissor(int32(part.Low[0]), int32(part.Low[1]), int32(part.High[0]-part.Low[0]), int32(part.High[1]-part.Low[1]))
 		cover()
+	}
+	for k := box.Low[2]; k < box.High[2]; k++ {
+		f.scratch.drawInto()
+		along.use(map[string]*texture{"codes": f.codes, "layers": f.layers, "looks": f.looks})
+		gl.Uniform1i(along.uniform("slices"), int32(dims[2]))
+		draw(along, k, box.Padded([3]int{1, 1, 0}, dims))
 
 		gl.BindFramebuffer(gl.FRAMEBUFFER, f.framebuffer)
-		gl.FramebufferTextureLayer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, f.field.id, 0, k)
-		f.withinSlice.use(map[string]*texture{"membership": f.scratch.texture, "clearances": f.clearances})
-		gl.Uniform1i(f.withinSlice.uniform("slice"), k)
-		gl.Uniform1f(f.withinSlice.uniform("cellsPerVoxel"), 1/float32(l.Cell))
-		cover()
+		gl.FramebufferTextureLayer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, f.field.id, 0, int32(k))
+		within.use(map[string]*texture{"membership": f.scratch.texture, "clearances": f.clearances})
+		gl.Uniform1f(within.uniform("cellsPerVoxel"), 1/float32(cells.Side))
+		draw(within, k, box)
 	}
 }

@@ -19,7 +19,7 @@ var shaders embed.FS
 func Renderer() string { return gl.GoStr(gl.GetString(gl.RENDERER)) }
 
 // Limits returns the largest 3D texture that the current context should be given. A voxel takes
-// seven bytes, and a software renderer has to smooth each one whenever the selection changes.
+// up to eleven bytes, and a software renderer has to smooth each one whenever the selection changes.
 func Limits() solid.Limits {
 	var side int32
 	gl.GetIntegerv(gl.MAX_3D_TEXTURE_SIZE, &side)
@@ -33,11 +33,22 @@ func Limits() solid.Limits {
 // program is a fragment shader that runs over the whole viewport.
 type program uint32
 
-// newProgram joins the named files into one fragment shader.
-func newProgram(files ...string) (program, error) {
+// programs compiles each shader when it is first needed, as that takes a while.
+type programs map[string]program
+
+// get joins the named files, after some definitions, into one fragment shader.
+func (ps programs) get(definitions string, files ...string) (p program, err error) {
+	key := definitions + strings.Join(files, " ")
+	if ps[key] == 0 {
+		ps[key], err = newProgram(definitions, files)
+	}
+	return ps[key], err
+}
+
+func newProgram(definitions string, files []string) (program, error) {
 	id := gl.CreateProgram()
 	for kind, names := range map[uint32][]string{gl.VERTEX_SHADER: {"cover.vert"}, gl.FRAGMENT_SHADER: files} {
-		text := "#version 330 core\n"
+		text := "#version 330 core\n" + definitions
 		for _, name := range names {
 			part, err := shaders.ReadFile("shaders/" + name)
 			if err != nil {
@@ -103,6 +114,7 @@ var (
 	colours = format{gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, gl.LINEAR}
 	levels  = format{gl.R16, gl.RED, gl.UNSIGNED_SHORT, gl.LINEAR}
 	labels  = format{gl.R8UI, gl.RED_INTEGER, gl.UNSIGNED_BYTE, gl.NEAREST} // integers cannot be interpolated
+	layers  = format{gl.RGBA8UI, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, gl.NEAREST}
 	floats  = format{gl.RGBA32F, gl.RGBA, gl.FLOAT, gl.NEAREST}
 )
 
@@ -139,4 +151,10 @@ func (t *texture) load(size [3]int, texels any) {
 		gl.TexSubImage2D(t.target, 0, 0, 0, w, h, f.layout, f.kind, gl.Ptr(texels))
 	}
 	t.size = size
+}
+
+// loadSlices fills so many slices of a 3D texture, from the first on.
+func (t *texture) loadSlices(first, count int, texels any) {
+	gl.BindTexture(t.target, t.id)
+	gl.TexSubImage3D(t.target, 0, 0, 0, int32(first), int32(t.size[0]), int32(t.size[1]), int32(count), t.format.layout, t.format.kind, gl.Ptr(texels))
 }

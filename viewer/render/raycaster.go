@@ -35,27 +35,26 @@ const (
 
 // Raycaster draws the 3D view.
 type Raycaster struct {
-	picture, coarse     *Picture
-	surfaces, densities program
-	vertices            uint32
-	field               *field
-	grey                *texture
-	loaded              *solid.Grey
+	picture, coarse *Picture
+	programs        programs
+	program         program // for the scene
+	vertices        uint32
+	field           *field
+	grey            *texture
+	loaded          *solid.Grey
 
 	scene    solid.Scene
 	sharp    int     // rows of the picture that are finished
 	perPixel float64 // seconds that a ray has lately taken
 }
 
-// NewRaycaster compiles the shaders.
-func NewRaycaster() (*Raycaster, error) {
-	r := &Raycaster{picture: NewPicture(), coarse: NewPicture(), grey: newTexture(gl.TEXTURE_3D, levels), perPixel: 1e-6}
+// NewRaycaster returns a raycaster for the current context.
+func NewRaycaster() *Raycaster {
+	r := &Raycaster{
+		picture: NewPicture(), coarse: NewPicture(), programs: programs{}, field: newField(), grey: newTexture(gl.TEXTURE_3D, levels), perPixel: 1e-6,
+	}
 	gl.GenVertexArrays(1, &r.vertices)
-	var errs [3]error
-	r.field, errs[0] = newField()
-	r.surfaces, errs[1] = newProgram("looks.glsl", "rays.glsl", "surfaces.frag")
-	r.densities, errs[2] = newProgram("rays.glsl", "densities.frag")
-	return r, errors.Join(errs[:]...)
+	return r
 }
 
 // Draw returns the picture of a scene, which must have its Grey, and whether it is finished.
@@ -97,16 +96,21 @@ func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finish
 
 // Forget frees the last scene's arrays in main memory.
 func (r *Raycaster) Forget() {
-	r.scene, r.loaded, r.field.labels = solid.Scene{}, nil, nil
+	r.scene, r.loaded, r.field.holds = solid.Scene{}, nil, contents{}
 }
 
-func (r *Raycaster) prepare(scene solid.Scene) error {
+func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 	if scene.Grey != r.loaded {
 		r.grey.load(scene.Grey.Grid.Dims, scene.Grey.Values)
 		r.loaded = scene.Grey
 	}
-	if scene.Labels != nil {
-		r.field.update(scene.Labels, scene.Table)
+	if _, ok := scene.Surfaces(); !ok {
+		r.program, err = r.programs.get("", "rays.glsl", "densities.frag")
+	} else if err = r.field.update(scene, r.programs); err == nil {
+		r.program, err = r.programs.get(sources(scene), "looks.glsl", "rays.glsl", "surfaces.frag")
+	}
+	if err != nil {
+		return err
 	}
 	// After a failed upload the textures may still hold the scan before.
 	if gl.GetError() == gl.OUT_OF_MEMORY {
@@ -119,22 +123,22 @@ func (r *Raycaster) prepare(scene solid.Scene) error {
 
 // cast draws the rows from first up to end of a picture of the whole scene.
 func (r *Raycaster) cast(target *Picture, first, end int) {
-	scene, p := r.scene, r.densities
-	samplers := map[string]*texture{"grey": r.grey}
-	if scene.Labels != nil {
-		p = r.surfaces
-		samplers["field"], samplers["codes"], samplers["looks"] = r.field.field, r.field.codes, r.field.looks
-	}
-	p.use(samplers)
+	scene, p := r.scene, r.program
+	p.use(map[string]*texture{"grey": r.grey, "field": r.field.field, "codes": r.field.codes, "layers": r.field.layers, "looks": r.field.looks})
 	place := func(name string, grid volume.Grid) {
 		matrix := scene.ToTexture(grid)
 		gl.UniformMatrix4fv(p.uniform(name), 1, false, &matrix[0])
 	}
 	place("toGrey", scene.Grey.Grid)
+	if grid, ok := scene.Surfaces(); ok {
+		place("toField", grid)
+	}
+	outside := -1
 	if scene.Labels != nil {
 		place("toCodes", scene.Labels.Grid)
-		gl.Uniform1i(p.uniform("outside"), int32(scene.Labels.Atlas.Outside))
+		outside = scene.Labels.Atlas.Outside
 	}
+	gl.Uniform1i(p.uniform("outside"), int32(outside))
 	size, span := target.Size(), scene.Grey.High-scene.Grey.Low
 	gl.Uniform2f(p.uniform("pixelSize"), float32(scene.Plane.Width)/float32(size.X), float32(scene.Plane.Height)/float32(size.Y))
 	gl.Uniform1f(p.uniform("radius"), float32(solid.Radius(scene.Grey.Grid)/scene.Plane.Pixel))

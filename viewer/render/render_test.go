@@ -29,11 +29,7 @@ func newStudio(t *testing.T) studio {
 	if err := render.StartHeadless(); err != nil {
 		t.Fatal(err)
 	}
-	raycaster, err := render.NewRaycaster()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return studio{t, raycaster, render.NewOffscreen(image.Pt(side, side))}
+	return studio{t, render.NewRaycaster(), render.NewOffscreen(image.Pt(side, side))}
 }
 
 // scene shows the phantom from the front, a millimetre to the pixel, with the given codes in the

@@ -30,18 +30,13 @@ type cut struct {
 }
 
 func (c *cut) fill(s *Scan, p Plane, slab Slab) {
-	stops := s.Stops(p.Normal())
-	anchor := s.Geometry.Origins[0]
-	if stops.Acquired {
-		anchor = s.Geometry.Origins[stops.Nearest(p.Centre)]
-	}
-	c.lattice = newLattice(p, s, anchor, func(direction volume.Vec) float64 {
+	c.lattice = newLattice(p, s.reach, s.anchor(p), func(direction volume.Vec) float64 {
 		if !s.regular && math.Abs(direction.Dot(s.stack.Normal)) > snap {
 			return 0 // uneven slices fit no lattice, so every pixel is sampled
 		}
 		return s.Pitch(direction)
 	})
-	shifts := slabShifts(stops, p.Centre, slab)
+	shifts := slabShifts(s.Stops(p.Normal()), p.Centre, slab)
 	for channel := range s.Channels {
 		values := resized(c.channels[channel], c.x.count*c.y.count)
 		c.channels[channel] = values

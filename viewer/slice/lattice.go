@@ -70,17 +70,35 @@ type lattice struct {
 	x, y  ticks
 }
 
-// newLattice covers the part of the plane in which the scan can appear. pitch gives the distance
-// between points along a direction, and one point lies in line with anchor.
-func newLattice(p Plane, s *Scan, anchor volume.Vec, pitch func(volume.Vec) float64) lattice {
+// newLattice covers the part of the plane that lies within reach, which gives the least and greatest
+// p·direction. pitch gives the distance between points along a direction, and one lies in line with anchor.
+func newLattice(p Plane, reach func(volume.Vec) (low, high float64), anchor volume.Vec, pitch func(volume.Vec) float64) lattice {
 	along := func(direction volume.Vec, pixels int) ticks {
 		toPixels := func(offset float64) float64 { return (offset-p.Centre.Dot(direction))/p.Pixel + float64(pixels)/2 }
-		low, high := s.Span(direction)
-		margin := s.Pitch(direction) + s.widestGap*math.Abs(direction.Dot(s.stack.Normal))
-		return newTicks(toPixels(anchor.Dot(direction)), pitch(direction)/p.Pixel,
-			max(toPixels(low-margin), 0), min(toPixels(high+margin), float64(pixels)))
+		low, high := reach(direction)
+		return newTicks(toPixels(anchor.Dot(direction)), pitch(direction)/p.Pixel, max(toPixels(low), 0), min(toPixels(high), float64(pixels)))
 	}
 	return lattice{plane: p, x: along(p.Right, p.Width), y: along(p.Down, p.Height)}
+}
+
+// reach returns the least and greatest p·direction at which the scan can appear.
+func (s *Scan) reach(direction volume.Vec) (low, high float64) {
+	low, high = s.Span(direction)
+	return low - s.margin(direction), high + s.margin(direction)
+}
+
+// margin bounds how far beyond its centre a voxel shows.
+func (s *Scan) margin(direction volume.Vec) float64 {
+	return s.Pitch(direction) + s.widestGap*math.Abs(direction.Dot(s.stack.Normal))
+}
+
+// anchor returns the centre of a voxel: one in the plane, if that is an acquired slice.
+func (s *Scan) anchor(p Plane) volume.Vec {
+	if Parallel(p.Normal(), s.stack.Normal) {
+		_, _, k, _ := s.nearest(p.Centre)
+		return s.Geometry.Origins[k]
+	}
+	return s.Geometry.Origins[0]
 }
 
 // row returns the first point of a row and the step to the next, in patient space.

@@ -2,7 +2,9 @@ package slice
 
 import (
 	"image"
+	"slices"
 
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
 
@@ -26,7 +28,8 @@ type Painter struct {
 	last    Request
 	missing int
 	cut     cut
-	layers  layerMap
+	codes   layerMap
+	masks   map[*structure.Mask]*layerMap
 	pixels  []uint32
 }
 
@@ -37,23 +40,48 @@ func (p *Painter) Paint(r Request) (picture *image.RGBA, changed bool) {
 	if recut {
 		p.cut.fill(r.Scan, r.Plane, r.Slab)
 	}
-	if r.Overlay.Atlas != nil && (moved || r.Overlay != p.last.Overlay) {
-		p.layers.fill(r.Scan, r.Plane, r.Overlay)
+	o, old := r.Overlay, p.last.Overlay
+	recoded := o.Atlas != old.Atlas || o.Table != old.Table
+	if o.Atlas != nil && (moved || recoded) {
+		p.codes.ofCodes(r.Scan, r.Plane, o.Atlas, o.Table)
 	}
-	changed = recut || r != p.last
+	remasked := o.MaskScan != old.MaskScan || !slices.Equal(o.Masks, old.Masks)
+	if moved || remasked {
+		p.mapMasks(r, moved || o.MaskScan != old.MaskScan)
+	}
+	changed = recut || recoded || remasked || r.Ramp != p.last.Ramp || o.Fill != old.Fill || o.Line != old.Line
 	p.last, p.missing = r, r.Scan.missing
+	p.last.Overlay.Masks = slices.Clone(o.Masks)
 	width, height := r.Plane.Width, r.Plane.Height
 	if changed {
 		p.pixels = resized(p.pixels, width*height)
 		raster := p.cut.raster()
 		InBands(height, func(first, end int) {
 			p.shade(raster, first, end)
-			if r.Overlay.Atlas != nil {
-				p.layers.draw(p.pixels, r.Plane, r.Overlay, first, end)
+			if o.Atlas != nil {
+				p.codes.draw(p.pixels, r.Plane, o.tablePaints(), o.Line, first, end)
+			}
+			for _, layer := range o.Masks {
+				p.masks[layer.Mask].draw(p.pixels, r.Plane, []paint{o.maskPaint(layer)}, o.Line, first, end)
 			}
 		})
 	}
 	return &image.RGBA{Pix: volume.AsBytes(p.pixels), Stride: 4 * width, Rect: image.Rect(0, 0, width, height)}, changed
+}
+
+// mapMasks finds the pixels of the masks that are new, or of all if the view has moved.
+func (p *Painter) mapMasks(r Request, moved bool) {
+	maps := make(map[*structure.Mask]*layerMap, len(r.Overlay.Masks))
+	for _, layer := range r.Overlay.Masks {
+		m, known := p.masks[layer.Mask]
+		if !known {
+			m = &layerMap{}
+		}
+		if maps[layer.Mask] = m; moved || !known {
+			m.ofMask(r.Overlay.MaskScan, r.Plane, layer.Mask)
+		}
+	}
+	p.masks = maps
 }
 
 // shade spreads the cut over the pixels, and only then clips it to the window.

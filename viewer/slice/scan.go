@@ -87,13 +87,18 @@ func (s *Scan) Pitch(direction volume.Vec) float64 {
 // Voxel returns the column, row and slice nearest to a patient position, if it has been scanned
 // and loaded.
 func (s *Scan) Voxel(patient volume.Vec) (i, j, k int, ok bool) {
-	k, next, ok := s.stack.Locate(patient)
+	i, j, k, ok = s.nearest(patient)
+	return i, j, k, ok && s.loaded[k] && i >= 0 && i < s.Dims[0] && j >= 0 && j < s.Dims[1]
+}
+
+// nearest is [Scan.Voxel] for slices that have no edges and need not be loaded.
+func (s *Scan) nearest(patient volume.Vec) (i, j, k int, scanned bool) {
+	k, next, scanned := s.stack.Locate(patient)
 	if next > 0.5 {
 		k++
 	}
 	d := patient.Sub(s.Geometry.Origins[k])
-	i, j = int(math.Floor(s.perColumn.Dot(d)+0.5)), int(math.Floor(s.perRow.Dot(d)+0.5))
-	return i, j, k, ok && s.loaded[k] && i >= 0 && i < s.Dims[0] && j >= 0 && j < s.Dims[1]
+	return int(math.Floor(s.perColumn.Dot(d) + 0.5)), int(math.Floor(s.perRow.Dot(d) + 0.5)), k, scanned
 }
 
 // Line fills dst with one channel's real-world values at start, start+step and so on, blending the

@@ -27,15 +27,12 @@ type Labels struct {
 	Codes   []byte
 	Reduced bool // coarser than the analysis
 
-	// Cell is the side, in voxels, of the cubes by which rays skip ahead; Cells counts them.
-	Cell     int
-	Cells    [3]int
-	contents []codeSet
+	contents []codeSet // of each of the grid's cells
 }
 
 // NewLabels reduces an atlas by leaving voxels out, as codes cannot be averaged.
 func NewLabels(a *explore.Atlas, limits Limits) *Labels {
-	l := &Labels{Atlas: a, Grid: a.Grid, Codes: a.Codes, Cell: 4}
+	l := &Labels{Atlas: a, Grid: a.Grid, Codes: a.Codes}
 	if strides := limits.strides(a.Grid); strides != [3]int{1, 1, 1} {
 		l.Grid, l.Reduced = thinned(a.Grid, strides, volume.Vec{}), true
 		l.Codes = make([]byte, 0, l.Grid.Voxels())
@@ -47,21 +44,15 @@ func NewLabels(a *explore.Atlas, limits Limits) *Labels {
 			}
 		}
 	}
-	if len(l.Codes) > 1<<22 {
-		l.Cell = 8
-	}
-	dims := l.Grid.Dims
-	for axis, n := range dims {
-		l.Cells[axis] = (n + l.Cell - 1) / l.Cell
-	}
-	l.contents = make([]codeSet, l.Cells[0]*l.Cells[1]*l.Cells[2])
-	slice.InBands(l.Cells[2], func(first, end int) {
-		for row := first * l.Cell * dims[1]; row < min(end*l.Cell, dims[2])*dims[1]; row++ {
-			cells := l.contents[(row/dims[1]/l.Cell*l.Cells[1]+row%dims[1]/l.Cell)*l.Cells[0]:]
+	dims, cells := l.Grid.Dims, NewCells(l.Grid)
+	l.contents = make([]codeSet, cells.Count())
+	slice.InBands(cells.Dims[2], func(first, end int) {
+		for row := first * cells.Side * dims[1]; row < min(end*cells.Side, dims[2])*dims[1]; row++ {
+			line := l.contents[(row/dims[1]/cells.Side*cells.Dims[1]+row%dims[1]/cells.Side)*cells.Dims[0]:]
 			for cell, codes := 0, l.Codes[row*dims[0]:][:dims[0]]; len(codes) > 0; cell++ {
-				n := min(l.Cell, len(codes))
+				n := min(cells.Side, len(codes))
 				for _, code := range codes[:n] {
-					cells[cell].add(code)
+					line[cell].add(code)
 				}
 				codes = codes[n:]
 			}
@@ -86,61 +77,23 @@ func ChannelsOf(t *explore.Table) (channels [analysis.MaxCodes]uint8) {
 	return channels
 }
 
-// Clearances returns, for each cell, how many voxels a ray may advance along every axis from
-// anywhere in it without meeting a surface.
-func (l *Labels) Clearances(channels [analysis.MaxCodes]uint8) []uint8 {
+// Fillings returns those of the grid's cells, given what [ChannelsOf] returns.
+func (l *Labels) Fillings(channels [analysis.MaxCodes]uint8) []Filling {
 	var members [1 + Channels]codeSet
 	for code, channel := range channels {
 		members[channel].add(byte(code))
 	}
-	// A rim of empty cells stands for the outside, where surfaces close, and spares bounds checks.
-	const empty = 1
-	nx, ny, nz := l.Cells[0]+2, l.Cells[1]+2, l.Cells[2]+2
-	padded := make([]int, 0, len(l.contents))
-	kinds, distances := make([]uint8, nx*ny*nz), make([]uint8, nx*ny*nz)
-	for n := range kinds {
-		kinds[n], distances[n] = empty, uint8(255/l.Cell)
-	}
-	for n := range l.contents {
-		at := ((n/(l.Cells[0]*l.Cells[1])+1)*ny+n/l.Cells[0]%l.Cells[1]+1)*nx + n%l.Cells[0] + 1
-		padded, kinds[at] = append(padded, at), 0
+	fillings := make([]Filling, len(l.contents))
+	for n := range fillings {
+		var kinds uint8
 		for channel := range members {
 			if l.contents[n].meets(&members[channel]) {
-				kinds[at] |= 1 << channel
+				kinds |= 1 << channel
 			}
 		}
-	}
-	for _, at := range padded {
-		for _, step := range [...]int{-1, 1, -nx, nx, -nx * ny, nx * ny} {
-			if kinds[at]&(kinds[at]-1) != 0 || kinds[at] != kinds[at+step] {
-				distances[at] = 0
-			}
+		if fillings[n].some = kinds >> 1; kinds&(kinds-1) == 0 {
+			fillings[n].all = kinds >> 1
 		}
 	}
-	spread(distances, padded, nx, nx*ny)
-
-	clearances := make([]uint8, len(padded))
-	for n, at := range padded {
-		clearances[n] = uint8(max(0, (int(distances[at])-1)*l.Cell-1))
-	}
-	return clearances
-}
-
-// spread turns zeros into Chebyshev distances from them, in one sweep forward and one back.
-func spread(distances []uint8, cells []int, row, layer int) {
-	var earlier [13]int
-	for n := range earlier {
-		earlier[n] = (n/9-1)*layer + (n/3%3-1)*row + n%3 - 1
-	}
-	relax := func(at, sign int) {
-		for _, step := range &earlier {
-			distances[at] = min(distances[at], distances[at+sign*step]+1)
-		}
-	}
-	for _, at := range cells {
-		relax(at, 1)
-	}
-	for n := len(cells) - 1; n >= 0; n-- {
-		relax(cells[n], -1)
-	}
+	return fillings
 }

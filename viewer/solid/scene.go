@@ -14,12 +14,36 @@ type Scene struct {
 	Plane slice.Plane
 	Grey  *Grey
 	Ramp  slice.Ramp
-	// With Labels, the structures of Table are drawn instead of the grey values.
+	// With a Table or Masks, their structures are drawn instead of the grey values. The table's are
+	// made of Labels, which also tell the air around the body; the masks must then be on their grid.
 	Labels *Labels
 	Table  *explore.Table
+	Masks  *Masks
 	// A CutNormal other than zero takes away all on the camera's side of the plane through
 	// CutPoint, and shows the image on that plane.
 	CutPoint, CutNormal volume.Vec
+}
+
+// Surfaces returns the grid in which the structures' surfaces are found, if there are any.
+func (s Scene) Surfaces() (g volume.Grid, ok bool) {
+	switch {
+	case s.Masks != nil:
+		return s.Masks.Grid, true
+	case s.Table != nil:
+		return s.Labels.Grid, true
+	}
+	return g, false
+}
+
+// Reduced reports whether what is drawn is coarser than it would be with more room.
+func (s Scene) Reduced() bool {
+	switch {
+	case s.Masks != nil:
+		return s.Masks.Reduced
+	case s.Table != nil:
+		return s.Labels.Reduced
+	}
+	return s.Grey != nil && s.Grey.Reduced
 }
 
 // ToTexture returns the matrix, by columns, that maps a pixel's x, y and depth behind the camera's
@@ -59,32 +83,54 @@ func Radius(g volume.Grid) (radius float64) {
 // Pick returns the point that shows at a pixel: on the cut, else on the first solid structure, else
 // on the first see-through one.
 func (s Scene) Pick(x, y float64) (patient volume.Vec, ok bool) {
-	if s.Labels == nil {
+	g, hasSurfaces := s.Surfaces()
+	if !hasSurfaces {
 		return patient, false
 	}
-	atlas, start, direction := s.Labels.Atlas, s.Plane.At(x, y), s.Plane.Normal()
-	middle, radius := atlas.Centre().Sub(start).Dot(direction), Radius(atlas.Grid)
-	depth := middle - radius
+	start, direction := s.Plane.At(x, y), s.Plane.Normal()
+	middle := g.ToPatient(volume.Vec{float64(g.Dims[0] - 1), float64(g.Dims[1] - 1), float64(g.Dims[2] - 1)}.Scale(0.5)).Sub(start).Dot(direction)
+	depth, end := middle-Radius(g), middle+Radius(g)
 	if cut, isCut := s.CutDepth(); isCut {
 		cutDepth := cut.Dot(volume.Vec{x, y, 1}) * s.Plane.Pixel
-		onCut := start.Add(direction.Scale(cutDepth))
-		if code, inside := atlas.CodeAt(onCut); inside && int(code) != atlas.Outside {
+		if onCut := start.Add(direction.Scale(cutDepth)); s.inBody(onCut) {
 			return onCut, true
 		}
 		depth = max(depth, cutDepth)
 	}
-	spacing := atlas.Grid.Spacing()
-	for ; depth < middle+radius; depth += min(spacing[0], spacing[1], spacing[2]) / 2 {
+	spacing := g.Spacing()
+	for ; depth < end; depth += min(spacing[0], spacing[1], spacing[2]) / 2 {
 		at := start.Add(direction.Scale(depth))
-		code, inside := atlas.CodeAt(at)
-		if layer := s.Table.LayerOf[code]; inside && layer > 0 {
-			if s.Table.Layers[layer-1].Opacity >= 1 {
-				return at, true
-			}
-			if !ok {
-				patient, ok = at, true
-			}
+		if opacity := s.opacityAt(at); opacity >= 1 {
+			return at, true
+		} else if opacity > 0 && !ok {
+			patient, ok = at, true
 		}
 	}
 	return patient, ok
+}
+
+func (s Scene) inBody(patient volume.Vec) bool {
+	if s.Labels == nil {
+		_, _, _, scanned := s.Masks.Scan.Voxel(patient)
+		return scanned
+	}
+	code, inside := s.Labels.Atlas.CodeAt(patient)
+	return inside && int(code) != s.Labels.Atlas.Outside
+}
+
+// opacityAt returns the greatest opacity of the structures at a patient position.
+func (s Scene) opacityAt(patient volume.Vec) (opacity float32) {
+	if s.Table != nil {
+		if code, inside := s.Labels.Atlas.CodeAt(patient); inside && s.Table.LayerOf[code] > 0 {
+			opacity = s.Table.Layers[s.Table.LayerOf[code]-1].Opacity
+		}
+	}
+	if s.Masks != nil {
+		for _, layer := range s.Masks.Layers {
+			if layer.Opacity > opacity && s.Masks.Scan.InMask(layer.Mask, patient) {
+				opacity = layer.Opacity
+			}
+		}
+	}
+	return opacity
 }

@@ -54,11 +54,12 @@ func TestReducedArraysFitAndKeepTheirPlace(t *testing.T) {
 func TestNoSkipJumpsOverAStructure(t *testing.T) {
 	a := atlas(t, viewertest.Grid([3]volume.Vec{{1.5, 0, 0}, {0, 1.5, 0}, {0, 0, 1.5}}))
 	labels, channels := solid.NewLabels(a, roomy), solid.ChannelsOf(explore.NewSelection(a).Table())
-	clearances, random, longest := labels.Clearances(channels), rand.New(rand.NewPCG(7, 8)), 0.0
+	cells := solid.NewCells(labels.Grid)
+	clearances, random, longest := cells.Clearances(labels.Fillings(channels)), rand.New(rand.NewPCG(7, 8)), 0.0
 	for range 200000 {
 		n := random.IntN(len(a.Codes))
 		from := voxel(a.Grid.Dims, n)
-		cell := (int(from[2])/labels.Cell*labels.Cells[1]+int(from[1])/labels.Cell)*labels.Cells[0] + int(from[0])/labels.Cell
+		cell := (int(from[2])/cells.Side*cells.Dims[1]+int(from[1])/cells.Side)*cells.Dims[0] + int(from[0])/cells.Side
 		skip := float64(clearances[cell])
 		to := from.Add(volume.Vec{2*random.Float64() - 1, 2*random.Float64() - 1, 2*random.Float64() - 1}.Scale(skip))
 		if code, _ := a.CodeAt(a.Grid.ToPatient(to)); channels[code] != channels[a.Codes[n]] {

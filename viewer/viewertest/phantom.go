@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"voxroom/internal/analysis"
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
 
@@ -119,4 +120,11 @@ func Analysis(g volume.Grid) (*analysis.Analysis, []byte) {
 		a.Counts[codes[n]]++
 	}
 	return a, codes
+}
+
+// Ball returns the voxels of a grid that lie within a radius of a patient position.
+func Ball(g volume.Grid, centre volume.Vec, radius float64) *structure.Mask {
+	return structure.Where(g.Dims, func(i, j, k int) bool {
+		return g.ToPatient(volume.Vec{float64(i), float64(j), float64(k)}).Sub(centre).Norm() <= radius
+	})
 }

@@ -1,10 +1,9 @@
-// Turns codes into membership of each channel, filtered with 1, 2, 1 from slice to slice.
-uniform int slice;
+// Gives each voxel's membership of each channel, filtered with 1, 2, 1 from slice to slice.
+uniform int slice, slices;
 out vec4 membership;
 
 vec3 member(int k) {
-	bool inside = k >= 0 && k < textureSize(codes, 0).z;
-	return float(inside) * lookOf(codeAt(ivec3(gl_FragCoord.xy, k))).channel;
+	return float(k >= 0 && k < slices) * channelsAt(ivec3(gl_FragCoord.xy, clamp(k, 0, slices - 1)));
 }
 
 void main() {

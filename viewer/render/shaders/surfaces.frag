@@ -1,6 +1,6 @@
 // Finds the structures' surfaces from front to back, and blends them in that order.
 uniform sampler3D field;
-uniform mat4 toCodes;
+uniform mat4 toField, toCodes;
 uniform int outside; // the code of the air around the body, or −1
 
 // A flat boundary lies at 0.5. A little less keeps sheets that are one voxel thick.
@@ -20,10 +20,10 @@ vec4 paint(vec3 at, vec3 channel) {
 	float total = 0.0;
 	for (int corner = 0; corner < 8; corner++) {
 		ivec3 offset = ivec3(corner & 1, (corner >> 1) & 1, corner >> 2);
-		Look look = lookOf(codeAt(ivec3(floor(voxel)) + offset));
+		vec4 look = lookAt(clamp(ivec3(floor(voxel)) + offset, ivec3(0), ivec3(size) - 1), channel);
 		vec3 weights = mix(1.0 - share, share, vec3(offset));
-		float weight = (weights.x * weights.y * weights.z + 1e-3) * dot(look.channel, channel);
-		sum += weight * vec4(look.colour, look.opacity);
+		float weight = (weights.x * weights.y * weights.z + 1e-3) * float(look.a > 0.0);
+		sum += weight * look;
 		total += weight;
 	}
 	return total > 0.0 ? sum / total : vec4(vec3(0.5), channel.x);
@@ -36,7 +36,7 @@ vec4 shade(Ray ray, float depth, vec3 channel) {
 		density(at + vec3(reach.x, 0, 0), channel) - density(at - vec3(reach.x, 0, 0), channel),
 		density(at + vec3(0, reach.y, 0), channel) - density(at - vec3(0, reach.y, 0), channel),
 		density(at + vec3(0, 0, reach.z), channel) - density(at - vec3(0, 0, reach.z), channel));
-	vec3 normal = outward(rise, toCodes, size), inward = rise / max(length(rise), 1e-6) / size;
+	vec3 normal = outward(rise, toField, size), inward = rise / max(length(rise), 1e-6) / size;
 	vec4 look = paint(at + 0.4 * inward, channel);
 	// Creases are darker: there the structure comes near again on the outer side.
 	float open = 1.0 - 0.5 * density(at - 2.5 * inward, channel);
@@ -47,14 +47,17 @@ vec4 shade(Ray ray, float depth, vec3 channel) {
 
 void main() {
 	size = vec3(textureSize(field, 0));
-	Ray ray = rayThrough(toCodes, size);
+	Ray ray = rayThrough(toField, size);
 	float depth = ray.near, before = depth;
 	vec4 here = textureLod(field, ray.origin + depth * ray.direction, 0.0);
-	if (ray.onCut) {
-		vec3 at = ray.origin + depth * ray.direction;
-		float image = cutLevel(ray);
-		if (image > 0.01 || int(codeAt(ivec3(at * size))) != outside) {
-			vec3 channel = step(level, here.rgb);
+	Ray whole = rayThrough(toGrey, vec3(textureSize(grey, 0)));
+	if (whole.onCut) {
+		vec3 at = ray.origin + whole.near * ray.direction;
+		float image = cutLevel(whole);
+		vec3 inCodes = (toCodes * vec4(gl_FragCoord.xy * pixelSize, whole.near, 1.0)).xyz;
+		if (image > 0.01 || outside < 0 || int(textureLod(codes, clamp(inCodes, 0.0, 0.9999), 0.0).r) != outside) {
+			vec3 inside = step(level, textureLod(field, at, 0.0).rgb);
+			vec3 channel = inside * vec3(1.0, 1.0 - inside.x, (1.0 - inside.x) * (1.0 - inside.y));
 			fragment = vec4(channel == vec3(0.0) ? vec3(image) : mix(vec3(image), paint(at, channel).rgb, 0.45), 1.0);
 			return;
 		}
