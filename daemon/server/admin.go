@@ -4,8 +4,6 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
-
-	"voxroom/internal/api"
 )
 
 func (s *Server) patient(w http.ResponseWriter, r *http.Request, _ peer) error {
@@ -21,7 +19,7 @@ func (s *Server) erase(w http.ResponseWriter, r *http.Request, who peer) error {
 func (s *Server) audit(w http.ResponseWriter, r *http.Request, _ peer) error {
 	var since time.Time
 	if text := r.URL.Query().Get("since"); text != "" && since.UnmarshalText([]byte(text)) != nil {
-		return &api.Error{Status: http.StatusBadRequest, Message: "write since as in 2027-01-31T08:00:00Z"}
+		return badRequest("write since as in 2027-01-31T08:00:00Z")
 	}
 	records, err := s.Store.Audit(since, r.URL.Query().Get("series"))
 	return answer(w, records, err)

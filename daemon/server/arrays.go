@@ -21,14 +21,19 @@ type view struct {
 	series string
 }
 
+// volumeOf returns the volume that a request names, or one that no series has.
+func volumeOf(r *http.Request) api.VolumeRef {
+	revision, revisionErr := strconv.Atoi(r.PathValue("revision"))
+	index, indexErr := strconv.Atoi(r.PathValue("volume"))
+	if revisionErr != nil || indexErr != nil {
+		return api.VolumeRef{}
+	}
+	return api.VolumeRef{Series: r.PathValue("id"), Revision: revision, Index: index}
+}
+
 func (s *Server) volumeFile(suffix string) handler {
 	return func(w http.ResponseWriter, r *http.Request, who peer) error {
-		revision, revisionErr := strconv.Atoi(r.PathValue("revision"))
-		index, indexErr := strconv.Atoi(r.PathValue("volume"))
-		if revisionErr != nil || indexErr != nil {
-			return store.ErrNotFound
-		}
-		array, err := s.Store.OpenVolume(api.VolumeRef{Series: r.PathValue("id"), Revision: revision, Index: index}, suffix)
+		array, err := s.Store.OpenVolume(volumeOf(r), suffix)
 		if err != nil {
 			return err
 		}

@@ -2,14 +2,19 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
@@ -23,7 +28,14 @@ const (
 	maxBodyBytes   = 1 << 20
 	requestTime    = 10 * time.Second
 	idleTime       = time.Minute
+	// maxStructureBytes takes the mask of a noisy threshold on a large CT.
+	maxStructureBytes = 128 << 20
 )
+
+const saveStructure = "PUT /v1/structures/{id}"
+
+// largeBodies has the limits that stand in for maxBodyBytes.
+var largeBodies = map[string]int64{saveStructure: maxStructureBytes}
 
 // Server holds what the handlers need.
 type Server struct {
@@ -33,6 +45,8 @@ type Server struct {
 
 	mutex  sync.Mutex
 	viewed map[view]time.Time
+	// saving bounds the bytes of structures that are in memory at once.
+	saving *semaphore.Weighted
 }
 
 // handler answers a request, unless it returns an error.
@@ -56,12 +70,24 @@ func (s *Server) routes() []route {
 		{"GET /v1/series/{id}", reader, s.series},
 		{aVolume, reader, s.volumeFile(volume.HeaderSuffix)},
 		{aVolume + "/voxels", reader, s.volumeFile(volume.SamplesSuffix)},
+		{aVolume + "/preview", reader, s.preview},
 		{"GET /v1/analyses/{id}", reader, s.analysisFile(analyse.AnalysisFile)},
 		{"GET /v1/analyses/{id}/codes", reader, s.analysisFile(analyse.CodesFile)},
 		{"GET /v1/analyses/{id}/classes", reader, s.analysisFile(analyse.ClassesFile)},
 		{"POST /v1/series/{id}/prioritise", reader, s.prioritise},
 		{"POST /v1/series/{id}/retry", reader, s.retry},
 		{"PUT /v1/series/{id}/pin", reader, s.pin},
+
+		{"GET /v1/series/{id}/structures", reader, s.listWorks(store.Structure)},
+		{"GET /v1/structures/{id}", reader, s.readWork(store.Structure)},
+		{saveStructure, reader, s.saveStructure},
+		{"DELETE /v1/structures/{id}", reader, s.deleteWork(store.Structure)},
+		{"GET /v1/series/{id}/measurements", reader, s.listWorks(store.Measurement)},
+		{"GET /v1/measurements/{id}", reader, s.readWork(store.Measurement)},
+		{"PUT /v1/measurements/{id}", reader, s.saveMeasurement},
+		{"DELETE /v1/measurements/{id}", reader, s.deleteWork(store.Measurement)},
+		{"PUT /v1/series/{id}/spacing", reader, s.setSpacing},
+		{"POST /v1/series/{id}/exports", reader, s.recordExport},
 
 		{"DELETE /v1/series/{id}/pin", admin, s.pin},
 		{"GET /v1/series/{id}/patient", admin, s.patient},
@@ -75,13 +101,13 @@ type peerKey struct{}
 
 // Serve answers on a listener from Listen until the context ends, and then closes it.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	s.viewed = map[view]time.Time{}
+	s.viewed, s.saving = map[view]time.Time{}, semaphore.NewWeighted(2*maxStructureBytes)
 	mux := http.NewServeMux()
 	for _, route := range s.routes() {
-		mux.Handle(route.pattern, route)
+		mux.Handle(route.pattern, http.MaxBytesHandler(route, cmp.Or(largeBodies[route.pattern], maxBodyBytes)))
 	}
 	server := &http.Server{
-		Handler:        http.MaxBytesHandler(mux, maxBodyBytes),
+		Handler:        mux,
 		MaxHeaderBytes: maxHeaderBytes, ReadTimeout: requestTime, IdleTimeout: idleTime,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
@@ -115,14 +141,36 @@ func (route route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	refusal := &api.Error{Status: http.StatusInternalServerError, Message: err.Error()}
 	switch {
 	case errors.As(err, &refusal):
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoWork):
 		refusal.Status = http.StatusNotFound
-	case errors.Is(err, store.ErrNoFiles):
+	case errors.Is(err, store.ErrNoFiles) || errors.Is(err, store.ErrChanged):
 		refusal.Status = http.StatusConflict
+	case errors.As(err, new(store.Unfit)):
+		refusal.Status = http.StatusBadRequest
+	case store.IsFull(err):
+		refusal.Status, refusal.Message = http.StatusInsufficientStorage, "the store's disk is full"
 	default:
 		slog.Error("a request failed", "route", route.pattern, "error", err)
 	}
 	writeJSON(w, refusal.Status, refusal)
+}
+
+func badRequest(format string, args ...any) error {
+	return &api.Error{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}
+}
+
+// readJSON decodes a request's body. Its errors are refusals, so what they quote is never logged.
+func readJSON(r *http.Request, into any) error {
+	body, err := io.ReadAll(r.Body)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return &api.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request is larger than %d MiB", tooLarge.Limit>>20)}
+	} else if err != nil {
+		return &api.Error{Status: http.StatusRequestTimeout, Message: "the request did not arrive whole: " + err.Error()}
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		return badRequest("the request is not the JSON that this call takes: %v", err)
+	}
+	return nil
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {

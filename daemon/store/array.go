@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"voxroom/internal/api"
+	"voxroom/internal/volume"
 )
 
 // Array is an open array. It gives no byte that has not matched its checksum: on a mismatch it
@@ -35,6 +37,17 @@ const volumeJoin = `JOIN revisions r ON r.bundle = a.bundle JOIN volumes v ON v.
 // OpenVolume opens the samples or the header of a volume, by the suffix of its file.
 func (s *Store) OpenVolume(ref api.VolumeRef, suffix string) (*Array, error) {
 	return s.openArray(volumeJoin, ref.Series, ref.Revision, ref.Index, suffix)
+}
+
+// Header returns a stored volume's header.
+func (s *Store) Header(ref api.VolumeRef) (h volume.Header, err error) {
+	array, err := s.OpenVolume(ref, volume.HeaderSuffix)
+	if err != nil {
+		return h, err
+	}
+	defer array.Close()
+	err = json.NewDecoder(io.NewSectionReader(array, 0, array.Size())).Decode(&h)
+	return h, err
 }
 
 // OpenAnalysis opens one of an analysis's files.
@@ -140,7 +153,7 @@ func (a *Array) condemn() error {
 }
 
 // CheckOldest checks the bundle that has gone longest without, if that was before the given
-// number of days.
+// number of days, and its series' works.
 func (s *Store) CheckOldest(days int) error {
 	arrays, err := collect(s.db, func(a *arrayRow) []any { return []any{&a.bundle, &a.name} },
 		`SELECT bundle, name FROM arrays WHERE bundle = (SELECT id FROM bundles WHERE checked < ? ORDER BY checked LIMIT 1)`,
@@ -159,7 +172,11 @@ func (s *Store) CheckOldest(days int) error {
 			return err
 		}
 	}
-	return s.update(func(t *transaction) {
-		t.exec(`UPDATE bundles SET checked = ? WHERE id = ?`, t.now, arrays[0].bundle)
-	})
+	var series string
+	if err := s.update(func(t *transaction) {
+		series = scalar[string](t, `UPDATE bundles SET checked = ? WHERE id = ? RETURNING series`, t.now, arrays[0].bundle)
+	}); err != nil {
+		return err
+	}
+	return s.checkWorks(series)
 }

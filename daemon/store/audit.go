@@ -2,6 +2,7 @@ package store
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"voxroom/internal/api"
@@ -25,6 +26,16 @@ func (s *Store) RecordView(by Actor, series string) error {
 	return s.update(func(t *transaction) {
 		t.audit(by, "view", series, "")
 		t.exec(`UPDATE series SET used = ? WHERE id = ?`, t.now, series)
+	})
+}
+
+// RecordExport notes that someone writes out a series' images or structures.
+func (s *Store) RecordExport(by Actor, series string, export api.Export) error {
+	return s.update(func(t *transaction) {
+		if !scalar[bool](t, `SELECT 1 FROM series WHERE id = ?`, series) {
+			t.fail(ErrNotFound)
+		}
+		t.audit(by, "export", series, strings.Join(append([]string{export.Format}, export.Structures...), " "))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"voxroom/internal/api"
 	"voxroom/internal/volume"
 )
 
@@ -31,7 +32,7 @@ type arrayRow struct {
 
 // NewDraft makes an empty folder. Call Discard when done, whether or not it was published.
 func (s *Store) NewDraft() (*Draft, error) {
-	d := &Draft{id: newID()}
+	d := &Draft{id: api.NewID()}
 	d.Dir = filepath.Join(s.dir, incompleteName, d.id)
 	return d, os.Mkdir(d.Dir, 0o700)
 }

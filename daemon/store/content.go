@@ -46,7 +46,7 @@ func describe(bases []string) (c content, rows []volumeRow, err error) {
 		if err := c.add(base, &header); err != nil {
 			return c, nil, err
 		}
-		rows = append(rows, volumeRow{filepath.Base(base), volume.Header{Dims: header.Dims, Flat: header.Flat}})
+		rows = append(rows, volumeRow{filepath.Base(base), volume.Header{Dims: header.Dims, Flat: header.Flat, Geometry: header.Geometry}})
 	}
 	return c, rows, nil
 }

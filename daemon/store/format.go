@@ -8,10 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"voxroom/internal/api"
+	"voxroom/internal/volume"
 )
 
 // Format is the version of the store that this program writes. schema/N.sql turns N-1 into N.
-const Format = 1
+const Format = 2
 
 //go:embed schema
 var schema embed.FS
@@ -64,6 +68,35 @@ func (s *Store) migrate() error {
 			t.exec(fmt.Sprintf("%s\nPRAGMA user_version = %d;", script, version))
 		}
 	})
+}
+
+// fillGeometries completes the migration from format 1, whose geometries are in its arrays.
+func (s *Store) fillGeometries() error {
+	refs, err := collect(s.db, func(r *api.VolumeRef) []any { return []any{&r.Series, &r.Revision, &r.Index} }, `
+		SELECT v.series, v.revision, v.number FROM volumes v JOIN revisions r ON r.series = v.series AND r.number = v.revision AND r.bundle IS NOT NULL
+		WHERE NOT EXISTS (SELECT 1 FROM geometries WHERE series = v.series AND revision = v.revision AND volume = v.number)`)
+	if err != nil {
+		return err
+	}
+	// Reading a header may start a transaction of its own, so each batch is read first.
+	for batch := range slices.Chunk(refs, 256) {
+		found := map[api.VolumeRef]volume.Geometry{}
+		for _, ref := range batch {
+			if h, err := s.Header(ref); err == nil {
+				found[ref] = h.Geometry
+			} else if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotFound) {
+				return err
+			}
+		}
+		if err := s.update(func(t *transaction) {
+			for ref, g := range found {
+				t.recordGeometry(ref, g)
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sweep removes what a crash left behind.

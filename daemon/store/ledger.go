@@ -14,6 +14,7 @@ import (
 	"voxroom/daemon/watch"
 	"voxroom/ingest"
 	"voxroom/ingest/input"
+	"voxroom/internal/api"
 )
 
 const (
@@ -180,7 +181,7 @@ func (t *transaction) record(reading Reading, joined, left map[string]bool) {
 func (t *transaction) openSeries(entry ingest.Entry, drop string) string {
 	series := scalar[string](t, `SELECT id FROM series WHERE key = ? AND NOT closed`, entry.Key)
 	if series == "" {
-		series = newID()
+		series = api.NewID()
 		t.exec(`INSERT INTO series (id, key, study, patient, identity, source, arrived, used) VALUES (?, ?, ?, ?, ?, ?, ?7, ?7)`,
 			series, entry.Key, entry.Study, patientOf(entry), t.json(entry.Identity), Relative(drop, entry.String()), t.now)
 	}

@@ -26,6 +26,7 @@ type Policy struct {
 const expendable = `
 	SELECT s.id FROM series s JOIN revisions r ON r.series = s.id AND r.number = s.revision AND r.bundle IS NOT NULL
 	WHERE NOT s.pinned
+		AND NOT EXISTS (SELECT 1 FROM works WHERE series = s.id AND deleted = 0)
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE series = s.id)
 		AND NOT EXISTS (SELECT 1 FROM series WHERE patient = s.patient AND used > ?1) `
 

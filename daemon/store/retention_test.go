@@ -143,6 +143,7 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 		last = f.send(scan{patient: name, study: key, key: key, slices: key})
 		f.send(scan{patient: "Other", study: "o" + key, key: "o" + key, slices: key + "z"})
 	}
+	f.save(ann, f.save(ann, drawn(last, name, wedge("p", "p"))))
 	f.arrive(scan{patient: name, study: "q", key: "q"})
 	inHand := f.next(Assemble)
 	erased, err := f.Erase(Actor{1000, "admin"}, last.ID)
@@ -159,7 +160,7 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 		t.Errorf("the dropped files would be read again: %v", err)
 	}
 	trail, err := f.Audit(time.Time{}, last.ID)
-	if err != nil || len(trail) != 2 || trail[1].Action != "erase" || trail[1].User != "admin" {
+	if err != nil || len(trail) != 3 || trail[2].Action != "erase" || trail[2].User != "admin" {
 		t.Errorf("the trail is %v, %v", trail, err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"voxroom/ingest"
+	"voxroom/internal/api"
 	"voxroom/internal/volume"
 )
 
@@ -65,14 +66,15 @@ func (s *Store) PublishAssembly(job *Job, draft *Draft, a Assembly) error {
 			for i, v := range volumes {
 				t.exec(`INSERT INTO volumes (series, revision, number, name, columns, rows, slices, flat, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 					series, revision, i, v.name, v.header.Dims[0], v.header.Dims[1], v.header.Dims[2], v.header.Flat, now.digests[i])
+				t.recordGeometry(api.VolumeRef{Series: series, Revision: revision, Index: i}, v.header.Geometry)
 			}
 			t.exec(`UPDATE series SET revision = ?, identity = ?, source = ?, used = ? WHERE id = ?`, revision, t.json(a.Identity), a.Source, t.now, series)
 			t.exec(`DELETE FROM jobs WHERE series = ? AND kind = 'analyse'`, series)
 			t.audit(Daemon, "import", series, fmt.Sprint("revision ", revision))
 			t.changeTwins(series)
 		}
-		t.exec(`UPDATE series SET outcome = '', reason = ?, whole = ?, warnings = ? WHERE id = ?`,
-			a.Lacking, a.Whole, t.json(append([]string{}, a.Warnings...)), series)
+		t.exec(`UPDATE series SET outcome = '', reason = ?, incomplete = ?, whole = ?, warnings = ? WHERE id = ?`,
+			a.Lacking, a.Lacking != "" || relation == part, a.Whole, t.json(append([]string{}, a.Warnings...)), series)
 		t.queueAnalysis(series)
 		t.finish(job)
 	})
@@ -87,7 +89,7 @@ func (t *transaction) content(series string, revision int) content {
 
 // fork closes a series, and returns a new one that has its key, its files and its assemble job.
 func (t *transaction) fork(old string) string {
-	series := newID()
+	series := api.NewID()
 	t.exec(`UPDATE series SET closed = 1, whole = 0 WHERE id = ?`, old)
 	t.exec(`INSERT INTO series (id, key, study, patient, identity, source, arrived, used)
 		SELECT ?1, key, study, patient, identity, source, ?2, ?2 FROM series WHERE id = ?3`, series, t.now, old)

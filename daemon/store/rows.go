@@ -13,6 +13,8 @@ const (
 	laterWarning  = "other images of this series came earlier, and are listed as a series of their own"
 )
 
+const damagedWorkWarning = "the last save of a structure or measurement was damaged on disk; the one before it is shown, if there is one"
+
 // twinsOf selects the series with another key that have a volume equal to one of series s.
 const twinsOf = `
 	SELECT DISTINCT other.id FROM volumes mine
@@ -29,7 +31,11 @@ const rowsQuery = `
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'assemble'),
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'analyse'),
 		EXISTS (` + twinsOf + `),
-		iif(s.closed OR s.identity ->> 'seriesUID' IS NULL, 0, EXISTS (SELECT 1 FROM series WHERE study = s.study AND key = s.key AND closed))
+		iif(s.closed OR s.identity ->> 'seriesUID' IS NULL, 0, EXISTS (SELECT 1 FROM series WHERE study = s.study AND key = s.key AND closed)),
+		s.incomplete, s.spacing, s.edits,
+		(SELECT count(*) FROM works WHERE series = s.id AND deleted = 0 AND kind = 'structure'),
+		(SELECT count(*) FROM works WHERE series = s.id AND deleted = 0 AND kind = 'measurement'),
+		EXISTS (SELECT 1 FROM works w JOIN contents c ON c.work = w.id AND c.number = w.version WHERE series = s.id AND deleted = 0 AND damaged)
 	FROM series s
 	LEFT JOIN revisions r ON r.series = s.id AND r.number = s.revision
 	LEFT JOIN volumes v ON v.series = s.id AND v.revision = s.revision AND v.number = r.representative
@@ -45,11 +51,13 @@ func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 		r                                          api.Series
 		arrived                                    int64
 		closed, receiving, waiting, hasTwin, later bool
+		damagedWork                                bool
 	)
 	into := []any{
 		&r.ID, &r.Revision, &r.State, &r.Reason, fromJSON{&r.Warnings}, &r.Study, fromJSON{&r.Identity}, &r.Source, &arrived, &r.Pinned, &closed,
 		&r.Viewable, &r.Representative, &r.Volumes, fromJSON{&r.Dims},
 		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &receiving, &waiting, &hasTwin, &later,
+		&r.Incomplete, fromJSON{&r.Spacing}, &r.Edits, &r.Structures, &r.Measurements, &damagedWork,
 	}
 	err := each(q, into, func() {
 		r.Arrived = time.UnixMilli(arrived).UTC()
@@ -72,6 +80,9 @@ func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 		}
 		if later {
 			r.Warnings = append(r.Warnings, laterWarning)
+		}
+		if damagedWork {
+			r.Warnings = append(r.Warnings, damagedWorkWarning)
 		}
 		rows, r = append(rows, r), api.Series{}
 	}, rowsQuery+where, args...)

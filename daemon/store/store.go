@@ -6,13 +6,13 @@
 //     that announces it, and removed only after the one that forgets it. Open clears away the rest.
 //   - A file enters the ledger in the transaction that queues the assembly of its series.
 //   - A job leaves the queue in the transaction that records its outcome and queues the next.
+//
+// Users' structures and measurements lie wholly in the database, so a save is one transaction.
 package store
 
 import (
 	"cmp"
-	"crypto/rand"
 	"database/sql"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/url"
@@ -95,6 +95,9 @@ func (s *Store) open() (err error) {
 	if err := s.sweep(); err != nil {
 		return err
 	}
+	if err := s.fillGeometries(); err != nil {
+		return err
+	}
 	rows, err := loadRows(s.db, "")
 	s.Worklist.apply(rows, nil)
 	return err
@@ -163,10 +166,4 @@ func IsFull(err error) bool {
 		return e.Code == sqlite3.ErrFull || e.SystemErrno == syscall.ENOSPC
 	}
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
-func newID() string {
-	var id [8]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
 }

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"errors"
+
+	"voxroom/internal/api"
+	"voxroom/internal/structure"
+	"voxroom/internal/volume"
+)
+
+// carry moves works of one series to its current revision, and flags those that it moves. What is
+// stored stays as it was drawn, so no number of revisions wears a mask down.
+func (s *Store) carry(works []Work) error {
+	successors := map[api.VolumeRef]api.VolumeRef{}
+	for i := range works {
+		w := &works[i]
+		from := w.Ref()
+		to, known := successors[from]
+		if !known {
+			var err error
+			if to, err = s.successor(from); err != nil {
+				return err
+			}
+			successors[from] = to
+		}
+		if to == from {
+			continue
+		}
+		w.Revision, w.Volume, w.Review = to.Revision, to.Index, true
+		if w.Mask != nil {
+			if err := s.carryMask(w, from, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) carryMask(w *Work, from, to api.VolumeRef) (err error) {
+	var mask structure.Mask
+	before, beforeErr := s.placement(from)
+	after, afterErr := s.placement(to)
+	if err := errors.Join(beforeErr, afterErr, mask.UnmarshalBinary(w.Mask)); err != nil {
+		return err
+	}
+	if carried := mask.Carry(before, after); carried != &mask {
+		w.State = nil // it counts in the old voxels
+		w.Mask, err = carried.MarshalBinary()
+	}
+	return err
+}
+
+// placement returns a volume's size and geometry.
+func (s *Store) placement(ref api.VolumeRef) (*volume.Header, error) {
+	var h volume.Header
+	err := s.db.QueryRow(`SELECT columns, rows, slices, geometry FROM volumes JOIN geometries g USING (series, revision)
+		WHERE series = ? AND revision = ? AND number = ? AND g.volume = number`, ref.Series, ref.Revision, ref.Index).
+		Scan(&h.Dims[0], &h.Dims[1], &h.Dims[2], fromJSON{&h.Geometry})
+	return &h, notFound(err)
+}
+
+// successor returns the volume of the current revision that has most of a volume's images. A late
+// time point can shift the numbers, so the same number only breaks ties.
+func (s *Store) successor(ref api.VolumeRef) (api.VolumeRef, error) {
+	next := api.VolumeRef{Series: ref.Series}
+	if err := s.db.QueryRow(`SELECT revision FROM series WHERE id = ?`, ref.Series).Scan(&next.Revision); err != nil || next.Revision == ref.Revision {
+		return ref, notFound(err)
+	}
+	before, beforeErr := s.imagesByVolume(ref)
+	after, afterErr := s.imagesByVolume(next)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return ref, err
+	}
+	own := setOf(before[ref.Index], func(im image) image { return im })
+	places := setOf(before[ref.Index], func(im image) uint64 { return im.which })
+	most := -1
+	for index, images := range after {
+		shared := 0
+		for _, im := range images {
+			if own[im] {
+				shared += 2
+			} else if im.which != 0 && places[im.which] { // with corrected pixels
+				shared++
+			}
+		}
+		if shared > most || shared == most && index == ref.Index {
+			most, next.Index = shared, index
+		}
+	}
+	return next, nil
+}
+
+func (s *Store) imagesByVolume(ref api.VolumeRef) (volumes [][]image, err error) {
+	var encoded []byte
+	if err := s.db.QueryRow(`SELECT images FROM revisions WHERE series = ? AND number = ?`, ref.Series, ref.Revision).Scan(&encoded); err != nil {
+		return nil, notFound(err)
+	}
+	images, slices := decodeImages(encoded), 0
+	err = each(s.db, []any{&slices}, func() { volumes, images = append(volumes, images[:slices]), images[slices:] },
+		`SELECT slices FROM volumes WHERE series = ? AND revision = ? ORDER BY number`, ref.Series, ref.Revision)
+	if err == nil && ref.Index >= len(volumes) {
+		err = ErrNotFound // erased meanwhile
+	}
+	return volumes, err
+}
+
+func (t *transaction) recordGeometry(ref api.VolumeRef, g volume.Geometry) {
+	t.exec(`INSERT INTO geometries (series, revision, volume, geometry) VALUES (?, ?, ?, ?)`, ref.Series, ref.Revision, ref.Index, t.json(g))
+}
