@@ -21,9 +21,11 @@ type Backend interface {
 	// It returns when they are there.
 	Gather(dst []float32, src Plane, pixels []int32) error
 
-	// Conv and Pointwise prepare an op's weights for many runs.
+	// These prepare an op for many runs.
 	Conv(op *Conv) (Kernel, error)
 	Pointwise(op *Pointwise) (Kernel, error)
+	Curve(op *Curve) (Kernel, error)
+	Softmax(op *Softmax) (Kernel, error)
 	// Window fills dst with the maximum, or the sum weighted by the product of the three taps'
 	// weights, over src × taps.Y × taps.X. Where there are no taps it writes zeros.
 	Window(dst Plane, src []Plane, taps *WindowTaps) error
@@ -50,13 +52,13 @@ type Plane struct {
 // Pixels returns the area of the plane.
 func (p Plane) Pixels() int { return p.Rect.Dx() * p.Rect.Dy() }
 
-// Kernel is a prepared [Conv] or [Pointwise].
+// Kernel is a prepared op.
 type Kernel interface {
 	// Run fills dst.
 	//
 	// For a Conv, src has a plane for each z tap, all with the same Rect. Absent planes, and pixels
-	// outside Rect, are zeros. For a Pointwise, src is one plane whose Rect contains dst's.
-	// The residual may be absent; if not, its Rect contains dst's.
+	// outside Rect, are zeros. For other ops, src is one plane whose Rect contains dst's.
+	// The residual, or gate, may be absent; if not, its Rect contains dst's.
 	Run(dst Plane, src []Plane, residual Plane) error
 	Free()
 }

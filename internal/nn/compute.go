@@ -17,7 +17,7 @@ func (r *tileRun) compute(id planeID) error {
 		return r.upload(dst, id.z)
 	}
 
-	layer := r.net.Layer(id.tensor)
+	layer := r.plan.net.Layer(id.tensor)
 	input := layer.Inputs[0]
 	switch op := layer.Op.(type) {
 	case *Conv:
@@ -26,7 +26,7 @@ func (r *tileRun) compute(id planeID) error {
 			src[tap] = r.plane(input, op.Axes[Z].Input(id.z, tap))
 		}
 		return r.kernels[id.tensor].Run(dst, src, r.residual(layer, id.z))
-	case *Pointwise:
+	case *Pointwise, *Curve, *Softmax:
 		return r.kernels[id.tensor].Run(dst, []Plane{r.plane(input, id.z)}, r.residual(layer, id.z))
 	case *Window:
 		return r.window(dst, id, op, input)

@@ -10,7 +10,7 @@ import (
 type Engine struct {
 	net     *Network
 	backend Backend
-	kernels []Kernel // for each tensor that a Conv or Pointwise computes
+	kernels []Kernel // for each tensor whose op is prepared
 	pool    pool
 	poolFor *Plan // whose shapes the pool's buffers have
 }
@@ -46,6 +46,10 @@ func (e *Engine) Reload() (err error) {
 			kernel, err = e.backend.Conv(op)
 		case *Pointwise:
 			kernel, err = e.backend.Pointwise(op)
+		case *Curve:
+			kernel, err = e.backend.Curve(op)
+		case *Softmax:
+			kernel, err = e.backend.Softmax(op)
 		}
 		if err != nil {
 			return err

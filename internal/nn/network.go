@@ -115,7 +115,11 @@ func (n *Network) Sizes(axis, input int) ([]int, bool) {
 	sizes := append(make([]int, 0, len(n.Layers)+1), input)
 	for i := range n.Layers {
 		layer := &n.Layers[i]
-		size := layer.Along(0, axis).Size(sizes[layer.Inputs[0]])
+		along := fit(layer.Along(0, axis), input)
+		if along == nil {
+			return nil, false
+		}
+		size := along.Size(sizes[layer.Inputs[0]])
 		if size < 1 {
 			return nil, false
 		}

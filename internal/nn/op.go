@@ -1,12 +1,14 @@
 package nn
 
-// Op is one of the five things that a backend can compute: [Conv], [Window], [Pointwise], [Concat]
-// or [Shuffle]. Every supported ONNX operator is rewritten into these.
+// Op is one of the things that a backend can compute: [Conv], [Window], [Pointwise], [Curve], [Softmax],
+// [Concat] or [Shuffle]. Every supported ONNX operator is rewritten into these.
 type Op interface{ op() }
 
 func (*Conv) op()      {}
 func (*Window) op()    {}
 func (*Pointwise) op() {}
+func (*Curve) op()     {}
+func (*Softmax) op()   {}
 func (*Concat) op()    {}
 func (*Shuffle) op()   {}
 
@@ -52,6 +54,9 @@ type Pointwise struct {
 	Scale, Shift []float32
 	Slopes       []float32 // as in Conv
 }
+
+// Softmax turns each voxel's channels into probabilities, or their logarithms.
+type Softmax struct{ Log bool }
 
 // Concat joins the channels of its inputs.
 type Concat struct{}

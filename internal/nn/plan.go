@@ -37,6 +37,7 @@ func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
 			return nil, fmt.Errorf("nn: no input size from %d up suits the network: its outputs, or tensors that it joins, differ in size", dims[axis])
 		}
 	}
+	p.fitWindows()
 	steps, whole := p.schedule(p.Slices()), p.MultiplyAdds()
 	across, down := 1, 1
 	for {
@@ -79,6 +80,22 @@ func (p *Plan) extend(axis int) bool {
 		}
 	}
 	return false
+}
+
+// fitWindows gives the plan a network of its own, with no [Fitted] axis.
+func (p *Plan) fitWindows() {
+	net := *p.net
+	net.Layers = slices.Clone(net.Layers)
+	for i, layer := range net.Layers {
+		if op, ok := layer.Op.(*Window); ok {
+			window := *op
+			for axis, r := range op.Axes {
+				window.Axes[axis] = fit(r, p.sizes[axis][Input])
+			}
+			net.Layers[i].Op = &window
+		}
+	}
+	p.net = &net
 }
 
 func cut(width, height, across, down int) []image.Rectangle {

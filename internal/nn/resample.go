@@ -44,6 +44,9 @@ type Resize struct {
 	Align           Alignment
 	// Nearest rounds a coordinate to the input that it takes. Nil interpolates linearly.
 	Nearest func(float64) float64
+	// ToSize stretches the input over Extra more outputs than the ratio gives, as to meet an odd size.
+	ToSize bool
+	Extra  int
 }
 
 // Alignment says which points of a resized axis stay in place.
@@ -57,19 +60,23 @@ const (
 )
 
 // Size implements [Resampler].
-func (r Resize) Size(in int) int { return in * r.Outputs / r.Inputs }
+func (r Resize) Size(in int) int { return in*r.Outputs/r.Inputs + r.Extra }
 
 // Step implements [Resampler].
 func (r Resize) Step() (inputs, outputs int) { return r.Inputs, r.Outputs }
 
 // Reads implements [Resampler].
 func (r Resize) Reads(dst []Tap, o, in int) []Tap {
+	inputs, outputs := r.Step()
+	if r.ToSize {
+		inputs, outputs = in, r.Size(in)
+	}
 	var at float64
 	switch r.Align {
 	case AlignEdges:
-		at = (float64(o)+0.5)*float64(r.Inputs)/float64(r.Outputs) - 0.5
+		at = (float64(o)+0.5)*float64(inputs)/float64(outputs) - 0.5
 	case AlignFirst:
-		at = float64(o*r.Inputs) / float64(r.Outputs)
+		at = float64(o*inputs) / float64(outputs)
 	case AlignCorners:
 		at = float64(o*(in-1)) / float64(max(r.Size(in)-1, 1))
 	}
@@ -142,6 +149,22 @@ func (p Pool) Reads(dst []Tap, o, in int) []Tap {
 		dst[i].Weight = 1 / float32(count)
 	}
 	return dst
+}
+
+// Fitted is an axis that the network works out from the size of its input, as when it pads or resizes
+// one tensor to the size of another. The embedded Resampler is that for a typical size.
+type Fitted struct {
+	Resampler
+	// At returns the axis for a size of the network's input, or nil if there is none.
+	At func(input int) Resampler
+}
+
+// fit returns the axis that r is for a size of the network's input.
+func fit(r Resampler, input int) Resampler {
+	if fitted, ok := r.(Fitted); ok {
+		return fitted.At(input)
+	}
+	return r
 }
 
 // spread is one axis of a [Shuffle].

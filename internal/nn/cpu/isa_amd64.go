@@ -10,7 +10,7 @@ var avx2 = isa{
 	},
 	winogradIn:  winogradInAVX2,
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX2, 3: winogradOut3AVX2, 4: winogradOut4AVX2},
-	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, argmax: argmaxAVX2,
+	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, curve: curveAVX2, argmax: argmaxAVX2,
 }
 
 var avx512 = isa{
@@ -23,7 +23,7 @@ var avx512 = isa{
 	},
 	winogradIn:  winogradInAVX512,
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX512, 3: winogradOut3AVX512, 4: winogradOut4AVX512},
-	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, argmax: argmaxAVX512,
+	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, curve: curveAVX512, argmax: argmaxAVX512,
 }
 
 func vectorSets() []*isa {

@@ -69,6 +69,9 @@ func blendMaxAVX2(dst []float32, src []float32, offsets []int32, weights []float
 func pointwiseAVX2(dst []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, pixels int, channels int)
 
 //go:noescape
+func curveAVX2(dst []float32, src []float32, gate []float32, table []float32)
+
+//go:noescape
 func argmaxAVX2(dst []uint8, scores []float32, width int)
 
 //go:noescape
@@ -91,6 +94,9 @@ func blendMaxAVX512(dst []float32, src []float32, offsets []int32, weights []flo
 
 //go:noescape
 func pointwiseAVX512(dst []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, pixels int, channels int)
+
+//go:noescape
+func curveAVX512(dst []float32, src []float32, gate []float32, table []float32)
 
 //go:noescape
 func argmaxAVX512(dst []uint8, scores []float32, width int)

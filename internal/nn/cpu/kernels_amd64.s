@@ -4056,6 +4056,144 @@ l190:
 	VZEROUPPER
 	RET
 
+// func curveAVX2(dst []float32, src []float32, gate []float32, table []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·curveAVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         gate_base+48(FP), DX
+	MOVQ         table_base+72(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS 1152(BX), Y0
+	VBROADCASTSS 1156(BX), Y1
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS constant3<>+0(SB), Y3
+	VBROADCASTSS constant4<>+0(SB), Y4
+	XORQ         DI, DI
+	LEAQ         -32(SI), SI
+
+l191:
+	VMOVUPS     (CX)(DI*1), Y5
+	VROUNDPS    $0x09, Y5, Y6
+	VADDPS      Y3, Y6, Y6
+	VMAXPS      Y2, Y6, Y6
+	VMINPS      Y4, Y6, Y6
+	VCVTTPS2DQ  Y6, Y6
+	VPERMPS     1024(BX), Y6, Y7
+	VPERMPS     1056(BX), Y6, Y8
+	VPERMPS     1088(BX), Y6, Y9
+	VPERMPS     1120(BX), Y6, Y10
+	VPSLLD      $0x1c, Y6, Y11
+	VBLENDVPS   Y11, Y8, Y7, Y7
+	VBLENDVPS   Y11, Y10, Y9, Y9
+	VPSLLD      $0x1b, Y6, Y11
+	VBLENDVPS   Y11, Y9, Y7, Y7
+	VSUBPS      Y7, Y5, Y5
+	VPERMPS     896(BX), Y6, Y7
+	VPERMPS     928(BX), Y6, Y8
+	VPERMPS     960(BX), Y6, Y9
+	VPERMPS     992(BX), Y6, Y10
+	VPSLLD      $0x1c, Y6, Y11
+	VBLENDVPS   Y11, Y8, Y7, Y7
+	VBLENDVPS   Y11, Y10, Y9, Y9
+	VPSLLD      $0x1b, Y6, Y11
+	VBLENDVPS   Y11, Y9, Y7, Y7
+	VPERMPS     768(BX), Y6, Y8
+	VPERMPS     800(BX), Y6, Y9
+	VPERMPS     832(BX), Y6, Y10
+	VPERMPS     864(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     640(BX), Y6, Y8
+	VPERMPS     672(BX), Y6, Y9
+	VPERMPS     704(BX), Y6, Y10
+	VPERMPS     736(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     512(BX), Y6, Y8
+	VPERMPS     544(BX), Y6, Y9
+	VPERMPS     576(BX), Y6, Y10
+	VPERMPS     608(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     384(BX), Y6, Y8
+	VPERMPS     416(BX), Y6, Y9
+	VPERMPS     448(BX), Y6, Y10
+	VPERMPS     480(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     256(BX), Y6, Y8
+	VPERMPS     288(BX), Y6, Y9
+	VPERMPS     320(BX), Y6, Y10
+	VPERMPS     352(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     128(BX), Y6, Y8
+	VPERMPS     160(BX), Y6, Y9
+	VPERMPS     192(BX), Y6, Y10
+	VPERMPS     224(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VPERMPS     (BX), Y6, Y8
+	VPERMPS     32(BX), Y6, Y9
+	VPERMPS     64(BX), Y6, Y10
+	VPERMPS     96(BX), Y6, Y11
+	VPSLLD      $0x1c, Y6, Y12
+	VBLENDVPS   Y12, Y9, Y8, Y8
+	VBLENDVPS   Y12, Y11, Y10, Y10
+	VPSLLD      $0x1b, Y6, Y12
+	VBLENDVPS   Y12, Y10, Y8, Y8
+	VFMADD213PS Y8, Y5, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMINPS      Y7, Y1, Y7
+	TESTQ       DX, DX
+	JZ          l193
+	VMULPS      (DX)(DI*1), Y7, Y7
+
+l193:
+	VMOVUPS Y7, (AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     l192
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	JMP     l191
+
+l192:
+	VZEROUPPER
+	RET
+
+DATA constant3<>+0(SB)/4, $(16.0)
+GLOBL constant3<>(SB), RODATA|NOPTR, $4
+
+DATA constant4<>+0(SB)/4, $(31.0)
+GLOBL constant4<>(SB), RODATA|NOPTR, $4
+
 DATA lanesAVX2<>+0(SB)/4, $(0.0)
 DATA lanesAVX2<>+4(SB)/4, $(1.0)
 DATA lanesAVX2<>+8(SB)/4, $(2.0)
@@ -4074,16 +4212,16 @@ TEXT ·argmaxAVX2(SB), $0-56
 	MOVQ         width+48(FP), DX
 	VMOVUPS      lanesAVX2<>+0(SB), Y0
 	VBROADCASTSS constant2<>+0(SB), Y1
-	VBROADCASTSS constant3<>+0(SB), Y2
+	VBROADCASTSS constant5<>+0(SB), Y2
 	MOVQ         dst_len+8(FP), BX
 
-l191:
+l194:
 	VMOVUPS (CX), Y3
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
 	MOVQ    DX, SI
 
-l192:
+l195:
 	VMOVUPS    (CX), Y6
 	VCMPPS     $0x0e, Y3, Y6, Y7
 	VBLENDVPS  Y7, Y5, Y4, Y4
@@ -4091,7 +4229,7 @@ l192:
 	VADDPS     Y1, Y5, Y5
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000008, SI
-	JG         l192
+	JG         l195
 	VMOVUPS    Y2, Y5
 	VMOVUPS    Y3, Y6
 	VPERM2F128 $0x01, Y6, Y6, Y7
@@ -4113,12 +4251,12 @@ l192:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l191
+	JG         l194
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/4, $(256.0)
-GLOBL constant3<>(SB), RODATA|NOPTR, $4
+DATA constant5<>+0(SB)/4, $(256.0)
+GLOBL constant5<>(SB), RODATA|NOPTR, $4
 
 // func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -4141,55 +4279,55 @@ TEXT ·winogradInAVX512(SB), $2368-96
 	VBROADCASTSS constant0<>+0(SB), Z0
 	VBROADCASTSS constant1<>+0(SB), Z1
 
-l193:
+l196:
 	MOVQ    DX, R10
 	MOVQ    R10, R11
 	VXORPS  Z2, Z2, Z2
 	BTQ     $0x00, SI
-	JCC     l194
+	JCC     l197
 	VMOVUPS (R11), Z2
-
-l194:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x01, SI
-	JCC        l195
-	VMOVUPS    (R11), Z3
-
-l195:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x02, SI
-	JCC        l196
-	VMOVUPS    (R11), Z4
-
-l196:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x03, SI
-	JCC        l197
-	VMOVUPS    (R11), Z5
 
 l197:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x04, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x01, SI
 	JCC        l198
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l198:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x05, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x02, SI
 	JCC        l199
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l199:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x03, SI
+	JCC        l200
+	VMOVUPS    (R11), Z5
+
+l200:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x04, SI
+	JCC        l201
+	VMOVUPS    (R11), Z6
+
+l201:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x05, SI
+	JCC        l202
+	VMOVUPS    (R11), Z7
+
+l202:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4215,50 +4353,50 @@ l199:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x06, SI
-	JCC          l200
+	JCC          l203
 	VMOVUPS      (R11), Z2
-
-l200:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x07, SI
-	JCC        l201
-	VMOVUPS    (R11), Z3
-
-l201:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x08, SI
-	JCC        l202
-	VMOVUPS    (R11), Z4
-
-l202:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x09, SI
-	JCC        l203
-	VMOVUPS    (R11), Z5
 
 l203:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x0a, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x07, SI
 	JCC        l204
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l204:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x0b, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x08, SI
 	JCC        l205
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l205:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x09, SI
+	JCC        l206
+	VMOVUPS    (R11), Z5
+
+l206:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x0a, SI
+	JCC        l207
+	VMOVUPS    (R11), Z6
+
+l207:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x0b, SI
+	JCC        l208
+	VMOVUPS    (R11), Z7
+
+l208:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4284,50 +4422,50 @@ l205:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x0c, SI
-	JCC          l206
+	JCC          l209
 	VMOVUPS      (R11), Z2
-
-l206:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x0d, SI
-	JCC        l207
-	VMOVUPS    (R11), Z3
-
-l207:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x0e, SI
-	JCC        l208
-	VMOVUPS    (R11), Z4
-
-l208:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x0f, SI
-	JCC        l209
-	VMOVUPS    (R11), Z5
 
 l209:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x10, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x0d, SI
 	JCC        l210
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l210:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x11, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x0e, SI
 	JCC        l211
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l211:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x0f, SI
+	JCC        l212
+	VMOVUPS    (R11), Z5
+
+l212:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x10, SI
+	JCC        l213
+	VMOVUPS    (R11), Z6
+
+l213:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x11, SI
+	JCC        l214
+	VMOVUPS    (R11), Z7
+
+l214:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4353,50 +4491,50 @@ l211:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x12, SI
-	JCC          l212
+	JCC          l215
 	VMOVUPS      (R11), Z2
-
-l212:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x13, SI
-	JCC        l213
-	VMOVUPS    (R11), Z3
-
-l213:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x14, SI
-	JCC        l214
-	VMOVUPS    (R11), Z4
-
-l214:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x15, SI
-	JCC        l215
-	VMOVUPS    (R11), Z5
 
 l215:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x16, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x13, SI
 	JCC        l216
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l216:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x17, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x14, SI
 	JCC        l217
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l217:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x15, SI
+	JCC        l218
+	VMOVUPS    (R11), Z5
+
+l218:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x16, SI
+	JCC        l219
+	VMOVUPS    (R11), Z6
+
+l219:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x17, SI
+	JCC        l220
+	VMOVUPS    (R11), Z7
+
+l220:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4422,50 +4560,50 @@ l217:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x18, SI
-	JCC          l218
+	JCC          l221
 	VMOVUPS      (R11), Z2
-
-l218:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x19, SI
-	JCC        l219
-	VMOVUPS    (R11), Z3
-
-l219:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x1a, SI
-	JCC        l220
-	VMOVUPS    (R11), Z4
-
-l220:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x1b, SI
-	JCC        l221
-	VMOVUPS    (R11), Z5
 
 l221:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x1c, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x19, SI
 	JCC        l222
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l222:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x1d, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x1a, SI
 	JCC        l223
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l223:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x1b, SI
+	JCC        l224
+	VMOVUPS    (R11), Z5
+
+l224:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x1c, SI
+	JCC        l225
+	VMOVUPS    (R11), Z6
+
+l225:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x1d, SI
+	JCC        l226
+	VMOVUPS    (R11), Z7
+
+l226:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4491,50 +4629,50 @@ l223:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x1e, SI
-	JCC          l224
+	JCC          l227
 	VMOVUPS      (R11), Z2
-
-l224:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x1f, SI
-	JCC        l225
-	VMOVUPS    (R11), Z3
-
-l225:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x20, SI
-	JCC        l226
-	VMOVUPS    (R11), Z4
-
-l226:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x21, SI
-	JCC        l227
-	VMOVUPS    (R11), Z5
 
 l227:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x22, SI
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x1f, SI
 	JCC        l228
-	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11), Z3
 
 l228:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x23, SI
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x20, SI
 	JCC        l229
-	VMOVUPS    (R11), Z7
+	VMOVUPS    (R11), Z4
 
 l229:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x21, SI
+	JCC        l230
+	VMOVUPS    (R11), Z5
+
+l230:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x22, SI
+	JCC        l231
+	VMOVUPS    (R11), Z6
+
+l231:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x23, SI
+	JCC        l232
+	VMOVUPS    (R11), Z7
+
+l232:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4747,7 +4885,7 @@ l229:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000010, BX
-	JG           l193
+	JG           l196
 	VZEROUPPER
 	RET
 
@@ -4766,7 +4904,7 @@ TEXT ·winogradOut2AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z1
 	VXORPS       Z1, Z1, Z1
 
-l230:
+l233:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -4931,26 +5069,26 @@ l230:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l231
+	JZ          l234
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l232
+	JCC         l235
 	VADDPS      (R12), Z3, Z3
 
-l232:
+l235:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l233
+	JCC    l236
 	VADDPS (R12), Z4, Z4
 
-l233:
+l236:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l231:
+l234:
 	TESTQ       DI, DI
-	JZ          l234
+	JZ          l237
 	VMOVUPS     (DI)(SI*1), Z5
 	VMINPS      Z3, Z1, Z6
 	VMAXPS      Z3, Z1, Z3
@@ -4959,21 +5097,21 @@ l231:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z5, Z6, Z4
 
-l234:
+l237:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l235
+	JCC        l238
 	VMOVUPS    Z3, (R12)
 	PREFETCHT0 1024(R12)
 
-l235:
+l238:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l236
+	JCC        l239
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l236:
+l239:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z3
@@ -4993,26 +5131,26 @@ l236:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l237
+	JZ          l240
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l238
+	JCC         l241
 	VADDPS      (R12), Z3, Z3
 
-l238:
+l241:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l239
+	JCC    l242
 	VADDPS (R12), Z4, Z4
 
-l239:
+l242:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l237:
+l240:
 	TESTQ       DI, DI
-	JZ          l240
+	JZ          l243
 	VMOVUPS     (DI)(SI*1), Z2
 	VMINPS      Z3, Z1, Z5
 	VMAXPS      Z3, Z1, Z3
@@ -5021,26 +5159,26 @@ l237:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z2, Z5, Z4
 
-l240:
+l243:
 	MOVQ       R8, DI
 	BTQ        $0x06, DX
-	JCC        l241
+	JCC        l244
 	VMOVUPS    Z3, (DI)
 	PREFETCHT0 1024(DI)
 
-l241:
+l244:
 	ADDQ       BX, DI
 	BTQ        $0x07, DX
-	JCC        l242
+	JCC        l245
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l242:
+l245:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l230
+	JG   l233
 	VZEROUPPER
 	RET
 
@@ -5059,7 +5197,7 @@ TEXT ·winogradOut3AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z2, Z2, Z2
 
-l243:
+l246:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5245,32 +5383,32 @@ l243:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l244
+	JZ          l247
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l245
+	JCC         l248
 	VADDPS      (R12), Z4, Z4
 
-l245:
+l248:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l246
+	JCC    l249
 	VADDPS (R12), Z5, Z5
 
-l246:
+l249:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l247
+	JCC    l250
 	VADDPS (R12), Z7, Z7
 
-l247:
+l250:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l244:
+l247:
 	TESTQ       DI, DI
-	JZ          l248
+	JZ          l251
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5282,28 +5420,28 @@ l244:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l248:
+l251:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l249
+	JCC        l252
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l249:
+l252:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l250
+	JCC        l253
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l250:
+l253:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l251
+	JCC        l254
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l251:
+l254:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z4
@@ -5326,32 +5464,32 @@ l251:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l252
+	JZ          l255
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l253
+	JCC         l256
 	VADDPS      (R12), Z4, Z4
 
-l253:
+l256:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l254
+	JCC    l257
 	VADDPS (R12), Z5, Z5
 
-l254:
+l257:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l255
+	JCC    l258
 	VADDPS (R12), Z7, Z7
 
-l255:
+l258:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l252:
+l255:
 	TESTQ       DI, DI
-	JZ          l256
+	JZ          l259
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5363,28 +5501,28 @@ l252:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l256:
+l259:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l257
+	JCC        l260
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l257:
+l260:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l258
+	JCC        l261
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l258:
+l261:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l259
+	JCC        l262
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l259:
+l262:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z4
@@ -5407,32 +5545,32 @@ l259:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l260
+	JZ          l263
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l261
+	JCC         l264
 	VADDPS      (R12), Z4, Z4
 
-l261:
+l264:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l262
+	JCC    l265
 	VADDPS (R12), Z5, Z5
 
-l262:
+l265:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l263
+	JCC    l266
 	VADDPS (R12), Z7, Z7
 
-l263:
+l266:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l260:
+l263:
 	TESTQ       DI, DI
-	JZ          l264
+	JZ          l267
 	VMOVUPS     (DI)(SI*1), Z3
 	VMINPS      Z4, Z2, Z6
 	VMAXPS      Z4, Z2, Z4
@@ -5444,33 +5582,33 @@ l260:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z3, Z6, Z7
 
-l264:
+l267:
 	MOVQ       R8, DI
 	BTQ        $0x0c, DX
-	JCC        l265
+	JCC        l268
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l265:
+l268:
 	ADDQ       BX, DI
 	BTQ        $0x0d, DX
-	JCC        l266
+	JCC        l269
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l266:
+l269:
 	ADDQ       BX, DI
 	BTQ        $0x0e, DX
-	JCC        l267
+	JCC        l270
 	VMOVUPS    Z7, (DI)
 	PREFETCHT0 1024(DI)
 
-l267:
+l270:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l243
+	JG   l246
 	VZEROUPPER
 	RET
 
@@ -5489,7 +5627,7 @@ TEXT ·winogradOut4AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 
-l268:
+l271:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5696,38 +5834,38 @@ l268:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l269
+	JZ          l272
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l270
+	JCC         l273
 	VADDPS      (R12), Z5, Z5
 
-l270:
+l273:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l271
+	JCC    l274
 	VADDPS (R12), Z9, Z9
 
-l271:
+l274:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l272
+	JCC    l275
 	VADDPS (R12), Z11, Z11
 
-l272:
+l275:
 	ADDQ   BX, R12
 	BTQ    $0x03, DX
-	JCC    l273
+	JCC    l276
 	VADDPS (R12), Z6, Z6
 
-l273:
+l276:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l269:
+l272:
 	TESTQ       DI, DI
-	JZ          l274
+	JZ          l277
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -5742,35 +5880,35 @@ l269:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l274:
+l277:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l275
+	JCC        l278
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l275:
+l278:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l276
+	JCC        l279
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l276:
+l279:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l277
+	JCC        l280
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l277:
+l280:
 	ADDQ       BX, R12
 	BTQ        $0x03, DX
-	JCC        l278
+	JCC        l281
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l278:
+l281:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z5
@@ -5796,38 +5934,38 @@ l278:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l279
+	JZ          l282
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l280
+	JCC         l283
 	VADDPS      (R12), Z5, Z5
 
-l280:
+l283:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l281
+	JCC    l284
 	VADDPS (R12), Z9, Z9
 
-l281:
+l284:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l282
+	JCC    l285
 	VADDPS (R12), Z11, Z11
 
-l282:
+l285:
 	ADDQ   BX, R12
 	BTQ    $0x09, DX
-	JCC    l283
+	JCC    l286
 	VADDPS (R12), Z6, Z6
 
-l283:
+l286:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l279:
+l282:
 	TESTQ       DI, DI
-	JZ          l284
+	JZ          l287
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -5842,35 +5980,35 @@ l279:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l284:
+l287:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l285
+	JCC        l288
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l285:
+l288:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l286
+	JCC        l289
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l286:
+l289:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l287
+	JCC        l290
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l287:
+l290:
 	ADDQ       BX, R12
 	BTQ        $0x09, DX
-	JCC        l288
+	JCC        l291
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l288:
+l291:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z5
@@ -5896,38 +6034,38 @@ l288:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l289
+	JZ          l292
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l290
+	JCC         l293
 	VADDPS      (R12), Z5, Z5
 
-l290:
+l293:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l291
+	JCC    l294
 	VADDPS (R12), Z9, Z9
 
-l291:
+l294:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l292
+	JCC    l295
 	VADDPS (R12), Z11, Z11
 
-l292:
+l295:
 	ADDQ   BX, R12
 	BTQ    $0x0f, DX
-	JCC    l293
+	JCC    l296
 	VADDPS (R12), Z6, Z6
 
-l293:
+l296:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l289:
+l292:
 	TESTQ       DI, DI
-	JZ          l294
+	JZ          l297
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -5942,35 +6080,35 @@ l289:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l294:
+l297:
 	MOVQ       R8, R12
 	BTQ        $0x0c, DX
-	JCC        l295
+	JCC        l298
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l295:
+l298:
 	ADDQ       BX, R12
 	BTQ        $0x0d, DX
-	JCC        l296
+	JCC        l299
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l296:
+l299:
 	ADDQ       BX, R12
 	BTQ        $0x0e, DX
-	JCC        l297
+	JCC        l300
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l297:
+l300:
 	ADDQ       BX, R12
 	BTQ        $0x0f, DX
-	JCC        l298
+	JCC        l301
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l298:
+l301:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     1152(AX), Z5
@@ -5996,38 +6134,38 @@ l298:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l299
+	JZ          l302
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x12, DX
-	JCC         l300
+	JCC         l303
 	VADDPS      (R12), Z5, Z5
 
-l300:
+l303:
 	ADDQ   BX, R12
 	BTQ    $0x13, DX
-	JCC    l301
+	JCC    l304
 	VADDPS (R12), Z9, Z9
 
-l301:
+l304:
 	ADDQ   BX, R12
 	BTQ    $0x14, DX
-	JCC    l302
+	JCC    l305
 	VADDPS (R12), Z11, Z11
 
-l302:
+l305:
 	ADDQ   BX, R12
 	BTQ    $0x15, DX
-	JCC    l303
+	JCC    l306
 	VADDPS (R12), Z6, Z6
 
-l303:
+l306:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l299:
+l302:
 	TESTQ       DI, DI
-	JZ          l304
+	JZ          l307
 	VMOVUPS     (DI)(SI*1), Z4
 	VMINPS      Z5, Z3, Z7
 	VMAXPS      Z5, Z3, Z5
@@ -6042,40 +6180,40 @@ l299:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z7, Z6
 
-l304:
+l307:
 	MOVQ       R8, DI
 	BTQ        $0x12, DX
-	JCC        l305
+	JCC        l308
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l305:
+l308:
 	ADDQ       BX, DI
 	BTQ        $0x13, DX
-	JCC        l306
+	JCC        l309
 	VMOVUPS    Z9, (DI)
 	PREFETCHT0 1024(DI)
 
-l306:
+l309:
 	ADDQ       BX, DI
 	BTQ        $0x14, DX
-	JCC        l307
+	JCC        l310
 	VMOVUPS    Z11, (DI)
 	PREFETCHT0 1024(DI)
 
-l307:
+l310:
 	ADDQ       BX, DI
 	BTQ        $0x15, DX
-	JCC        l308
+	JCC        l311
 	VMOVUPS    Z6, (DI)
 	PREFETCHT0 1024(DI)
 
-l308:
+l311:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l268
+	JG   l271
 	VZEROUPPER
 	RET
 
@@ -6091,36 +6229,36 @@ TEXT ·blendSumAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l309:
+l312:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l310:
+l313:
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l312:
+l315:
 	VBROADCASTSS (BX)(R12*4), Z1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Z1, Z0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l312
+	JLT          l315
 	VMOVUPS      Z0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l311
+	JEQ          l314
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l310
+	JMP          l313
 
-l311:
+l314:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l309
+	JG   l312
 	VZEROUPPER
 	RET
 
@@ -6136,37 +6274,37 @@ TEXT ·blendMaxAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l313:
+l316:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l314:
+l317:
 	VXORPS  Z0, Z0, Z0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Z0
 
-l316:
+l319:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Z0, Z0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l316
+	JLT     l319
 	VMOVUPS Z0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l315
+	JEQ     l318
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l314
+	JMP     l317
 
-l315:
+l318:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l313
+	JG   l316
 	VZEROUPPER
 	RET
 
@@ -6184,44 +6322,113 @@ TEXT ·pointwiseAVX512(SB), $0-160
 	VXORPS Z0, Z0, Z0
 	MOVQ   pixels+144(FP), R9
 
-l317:
+l320:
 	XORQ R10, R10
 	LEAQ -64(R8), R11
 
-l318:
+l321:
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (DX)(R10*1), Z2
 	VFMADD231PS (CX)(R10*1), Z2, Z1
 	TESTQ       DI, DI
-	JZ          l320
+	JZ          l323
 	VADDPS      (DI)(R10*1), Z1, Z1
 
-l320:
+l323:
 	TESTQ       SI, SI
-	JZ          l321
+	JZ          l324
 	VMINPS      Z1, Z0, Z2
 	VMAXPS      Z1, Z0, Z1
 	VFMADD231PS (SI)(R10*1), Z2, Z1
 
-l321:
+l324:
 	VMOVUPS Z1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l319
+	JEQ     l322
 	ADDQ    $0x00000040, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l318
+	JMP     l321
 
-l319:
+l322:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l322
+	JZ    l325
 	ADDQ  R8, DI
 
-l322:
+l325:
 	SUBQ $0x00000001, R9
-	JG   l317
+	JG   l320
+	VZEROUPPER
+	RET
+
+// func curveAVX512(dst []float32, src []float32, gate []float32, table []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·curveAVX512(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         gate_base+48(FP), DX
+	MOVQ         table_base+72(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS 1152(BX), Z0
+	VBROADCASTSS 1156(BX), Z1
+	VXORPS       Z2, Z2, Z2
+	VBROADCASTSS constant3<>+0(SB), Z3
+	VBROADCASTSS constant4<>+0(SB), Z4
+	XORQ         DI, DI
+	LEAQ         -64(SI), SI
+
+l326:
+	VMOVUPS     (CX)(DI*1), Z5
+	VRNDSCALEPS $0x09, Z5, Z6
+	VADDPS      Z3, Z6, Z6
+	VMAXPS      Z2, Z6, Z6
+	VMINPS      Z4, Z6, Z6
+	VCVTTPS2DQ  Z6, Z6
+	VMOVUPS     1024(BX), Z7
+	VPERMT2PS   1088(BX), Z6, Z7
+	VSUBPS      Z7, Z5, Z5
+	VMOVUPS     896(BX), Z7
+	VPERMT2PS   960(BX), Z6, Z7
+	VMOVUPS     768(BX), Z8
+	VPERMT2PS   832(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     640(BX), Z8
+	VPERMT2PS   704(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     512(BX), Z8
+	VPERMT2PS   576(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     384(BX), Z8
+	VPERMT2PS   448(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     256(BX), Z8
+	VPERMT2PS   320(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     128(BX), Z8
+	VPERMT2PS   192(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     (BX), Z8
+	VPERMT2PS   64(BX), Z6, Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMAXPS      Z7, Z0, Z7
+	VMINPS      Z7, Z1, Z7
+	TESTQ       DX, DX
+	JZ          l328
+	VMULPS      (DX)(DI*1), Z7, Z7
+
+l328:
+	VMOVUPS Z7, (AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     l327
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	JMP     l326
+
+l327:
 	VZEROUPPER
 	RET
 
@@ -6250,17 +6457,17 @@ TEXT ·argmaxAVX512(SB), $0-56
 	MOVQ         scores_base+24(FP), CX
 	MOVQ         width+48(FP), DX
 	VMOVUPS      lanesAVX512<>+0(SB), Z0
-	VBROADCASTSS constant4<>+0(SB), Z1
-	VBROADCASTSS constant3<>+0(SB), Z2
+	VBROADCASTSS constant3<>+0(SB), Z1
+	VBROADCASTSS constant5<>+0(SB), Z2
 	MOVQ         dst_len+8(FP), BX
 
-l323:
+l329:
 	VMOVUPS (CX), Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	MOVQ    DX, SI
 
-l324:
+l330:
 	VMOVUPS    (CX), Z6
 	VCMPPS     $0x0e, Z3, Z6, K1
 	VBLENDMPS  Z5, Z4, K1, Z4
@@ -6268,7 +6475,7 @@ l324:
 	VADDPS     Z1, Z5, Z5
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000010, SI
-	JG         l324
+	JG         l330
 	VMOVUPS    Z2, Z5
 	VMOVUPS    Z3, Z6
 	VSHUFF32X4 $0x4e, Z6, Z6, Z7
@@ -6294,9 +6501,6 @@ l324:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l323
+	JG         l329
 	VZEROUPPER
 	RET
-
-DATA constant4<>+0(SB)/4, $(16.0)
-GLOBL constant4<>(SB), RODATA|NOPTR, $4

@@ -1,5 +1,11 @@
 package cpu
 
+import (
+	"unsafe"
+
+	"voxroom/internal/nn"
+)
+
 const plainWidth = 8
 
 // plain defines what the assembly computes. It has no Winograd kernels: their twin is the direct
@@ -7,7 +13,7 @@ const plainWidth = 8
 var plain = isa{
 	name: "plain Go", lanes: 1,
 	panels:   []panel{{plainWidth, []block{{1, gemmPlain}}}},
-	blendSum: blendSumPlain, blendMax: blendMaxPlain, pointwise: pointwisePlain, argmax: argmaxPlain,
+	blendSum: blendSumPlain, blendMax: blendMaxPlain, pointwise: pointwisePlain, curve: curvePlain, argmax: argmaxPlain,
 }
 
 // gemmPlain sets c[m, n] = prelu(bias[n] + Σₖ a[m·aStride + offsets[k]]·b[k, n] + residual[m, n]).
@@ -64,6 +70,15 @@ func pointwisePlain(dst, src, scale, shift, slopes, residual []float32, pixels, 
 	for p := 0; p < pixels*channels; p += channels {
 		for c := range channels {
 			dst[p+c] = activate(scale[c]*src[p+c]+shift[c], c, slopes, from(residual, p))
+		}
+	}
+}
+
+func curvePlain(dst, src, gate, table []float32) {
+	op := (*nn.Curve)(unsafe.Pointer(&table[0]))
+	for i := range dst {
+		if dst[i] = op.At(src[i]); gate != nil {
+			dst[i] *= gate[i]
 		}
 	}
 }

@@ -1,26 +1,63 @@
 package cpu
 
-import "voxroom/internal/nn"
+import (
+	"math"
+	"slices"
+	"unsafe"
 
-// Pointwise implements [nn.Backend].
-func (b *Backend) Pointwise(op *nn.Pointwise) (nn.Kernel, error) { return pointwise{b, op}, nil }
+	"voxroom/internal/nn"
+)
 
-type pointwise struct {
+// rowKernel is an op that treats each pixel alone. Of second it gets nil, or at least a row.
+type rowKernel struct {
 	*Backend
-	op *nn.Pointwise
+	row func(dst, src, second []float32, channels int)
 }
 
-func (pointwise) Free() {}
+func (rowKernel) Free() {}
 
-func (p pointwise) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
-	kernel := p.isa.fitting(dst.Channels).pointwise
-	out, in, extra := Values(dst), Values(src[0]), Values(residual)
-	p.each(dst.Rect.Dy(), func(_ *worker, row int) {
+func (k rowKernel) Run(dst nn.Plane, src []nn.Plane, second nn.Plane) error {
+	out, in, extra := Values(dst), Values(src[0]), Values(second)
+	k.each(dst.Rect.Dy(), func(_ *worker, row int) {
 		x, y := dst.Rect.Min.X, dst.Rect.Min.Y+row
-		kernel(out[offset(dst, x, y):], in[offset(src[0], x, y):], p.op.Scale, p.op.Shift, p.op.Slopes,
-			from(extra, offset(residual, x, y)), dst.Rect.Dx(), dst.Channels)
+		k.row(out[offset(dst, x, y):offset(dst, x, y+1)], in[offset(src[0], x, y):], from(extra, offset(second, x, y)), dst.Channels)
 	})
 	return nil
+}
+
+// Pointwise implements [nn.Backend].
+func (b *Backend) Pointwise(op *nn.Pointwise) (nn.Kernel, error) {
+	return rowKernel{b, func(dst, src, residual []float32, channels int) {
+		b.isa.fitting(channels).pointwise(dst, src, op.Scale, op.Shift, op.Slopes, residual, len(dst)/channels, channels)
+	}}, nil
+}
+
+// Curve implements [nn.Backend].
+func (b *Backend) Curve(op *nn.Curve) (nn.Kernel, error) {
+	table := unsafe.Slice(&op.Terms[0][0], unsafe.Sizeof(*op)/4)
+	return rowKernel{b, func(dst, src, gate []float32, _ int) { b.isa.fitting(len(dst)).curve(dst, src, gate, table) }}, nil
+}
+
+// Softmax implements [nn.Backend].
+func (b *Backend) Softmax(op *nn.Softmax) (nn.Kernel, error) {
+	return rowKernel{b, func(dst, src, _ []float32, channels int) {
+		for at := 0; at < len(dst); at += channels {
+			logits, out := src[at:at+channels], dst[at:at+channels]
+			largest, sum := slices.Max(logits), float32(0)
+			for c, logit := range logits {
+				out[c] = float32(math.Exp(float64(logit - largest)))
+				sum += out[c]
+			}
+			if op.Log {
+				sum = float32(math.Log(float64(sum)))
+			}
+			for c, logit := range logits {
+				if out[c] /= sum; op.Log {
+					out[c] = logit - largest - sum
+				}
+			}
+		}
+	}}, nil
 }
 
 // Place implements [nn.Backend].

@@ -1,16 +1,32 @@
 package cuda
 
 import (
+	"io/fs"
+	"os"
 	"slices"
 	"testing"
 
 	"voxroom/internal/nn"
 	"voxroom/internal/nn/cpu"
 	"voxroom/internal/nn/nntest"
+	"voxroom/internal/nn/onnx"
 )
 
+// exported returns the U-Nets that PyTorch exported with free sizes, where the source tree is at hand.
+func exported(t *testing.T) (cases []nntest.Case) {
+	files := os.DirFS("../onnx/testdata/pytorch")
+	names, err := fs.Glob(files, "*-script-dynamic.onnx")
+	must(t, err)
+	for _, name := range names {
+		net, err := onnx.Read(files, name)
+		must(t, err)
+		cases = append(cases, nntest.Case{Name: name, Network: net, Dims: [3]int{2, 7, 37}})
+	}
+	return cases
+}
+
 func TestNetworksAgreeWithTheCPU(t *testing.T) {
-	for _, c := range nntest.Cases() {
+	for _, c := range append(nntest.Cases(), exported(t)...) {
 		t.Run(c.Name, func(t *testing.T) {
 			backend := newBackend(t)
 			c.Dims[nn.Z], c.Dims[nn.X] = 2, 37 // wide enough to be cut

@@ -23,6 +23,7 @@ func Cases() []Case {
 		{"dense-dilated", denseDilated(), [3]int{2, 19, 14}},
 		{"strided-transposed", stridedTransposed(), [3]int{4, 11, 13}},
 		{"narrow-padded", narrowPadded(), [3]int{3, 7, 35}},
+		{"gated", gated(), [3]int{1, 5, 9}},
 	}
 }
 
@@ -100,6 +101,15 @@ func stridedTransposed() *nn.Network {
 	up := b.Add("shuffle", shuffle, b.Add("transposed", conv, down))
 	sum := &nn.Pointwise{Scale: normal(b.random, 12, 1), Shift: normal(b.random, 12, 1), Slopes: make([]float32, 12)}
 	b.Features = b.conv(cube(nn.Unit), 9, b.Add("sum", sum, up, top))
+	return b.Network
+}
+
+func gated() *nn.Network {
+	b := newBuilder(1)
+	wide, tanh := b.conv(square(same(3)), 19, nn.Input), nn.NewCurve(math.Tanh)
+	tanh.High = 0.9
+	b.Features = b.Add("softmax", &nn.Softmax{}, b.Add("gated", tanh, wide, b.conv(cube(nn.Unit), 19, wide)))
+	b.Classes = b.Add("log", &nn.Softmax{Log: true}, b.Add("curve", tanh, b.conv(cube(nn.Unit), 3, wide)))
 	return b.Network
 }
 

@@ -13,12 +13,15 @@ const (
 	maxChannels = 1 << 13
 	maxReach    = 1 << 10 // of a kernel, stride, dilation, pad or scale along one axis
 	maxWeights  = 1 << 28 // of one layer
+	maxFolded   = 1 << 24 // values of a constant that the graph computes
+	maxSide     = 1 << 20
 )
 
 // node is one operator of the graph, with what is known of the nodes before it.
 type node struct {
 	*onnxpb.Node
 	*reader
+	*sizing
 }
 
 func (n *node) label() string {
@@ -40,9 +43,14 @@ func (n *node) inputName(i int) string {
 	return ""
 }
 
-func (n *node) isConstant(i int) bool { return n.constants[n.inputName(i)] != nil }
+func (n *node) isConstant(i int) bool {
+	return n.constants[n.inputName(i)] != nil || n.foldable[n.inputName(i)] != nil
+}
 
 func (n *node) tensor(i int) (nn.Tensor, error) {
+	if _, ok := n.turned[n.inputName(i)]; ok {
+		return 0, fmt.Errorf("input %d (%q) is transposed, which only a softmax can take", i, n.inputName(i))
+	}
 	tensor, ok := n.tensors[n.inputName(i)]
 	if !ok {
 		return 0, fmt.Errorf("input %d (%q) is not an image computed from the network's input", i, n.inputName(i))
@@ -59,11 +67,22 @@ func (n *node) constant(i int) (constant, error) {
 	if !n.isConstant(i) {
 		return constant{}, fmt.Errorf("input %d (%q) must be a constant", i, name)
 	}
-	c, err := decode(n.constants[name], n.files)
-	if err != nil {
-		return constant{}, fmt.Errorf("constant %q: %w", name, err)
+	if n.constants[name] != nil {
+		c, err := decode(n.constants[name], n.files)
+		if err != nil {
+			return c, fmt.Errorf("constant %q: %w", name, err)
+		}
+		return c, nil
 	}
-	return c, nil
+	if _, ok := n.folded[name]; !ok {
+		source := &node{n.foldable[name], n.reader, n.sizing}
+		c, err := source.fold()
+		if err != nil {
+			return c, fmt.Errorf("%s: %w", source.label(), err)
+		}
+		n.folded[name] = c
+	}
+	return n.folded[name], nil
 }
 
 // perChannel returns a constant that broadcasts to one value for each channel.
@@ -124,17 +143,22 @@ func (n *node) spatial(name string, groups, lowest int) ([][3]int, error) {
 
 // literal returns the value of a Constant node.
 func (n *node) literal() *onnxpb.Tensor {
-	floats := func(v ...float32) *onnxpb.Tensor {
-		return &onnxpb.Tensor{DataType: onnxpb.ElementType_FLOAT, Dims: []int64{int64(len(v))}, FloatData: v}
-	}
-	if a := n.attribute("value_float"); a != nil {
-		return floats(a.GetF())
-	}
-	if a := n.attribute("value_floats"); a != nil {
-		return floats(a.GetFloats()...)
-	}
-	if v := n.attribute("value_ints").GetInts(); v != nil {
-		return &onnxpb.Tensor{DataType: onnxpb.ElementType_INT64, Dims: []int64{int64(len(v))}, Int64Data: v}
+	floats, ints := &onnxpb.Tensor{DataType: onnxpb.ElementType_FLOAT}, &onnxpb.Tensor{DataType: onnxpb.ElementType_INT64}
+	for _, a := range n.GetAttribute() {
+		switch a.GetName() {
+		case "value_float":
+			floats.FloatData = []float32{a.GetF()}
+			return floats
+		case "value_floats":
+			floats.FloatData, floats.Dims = a.GetFloats(), []int64{int64(len(a.GetFloats()))}
+			return floats
+		case "value_int":
+			ints.Int64Data = []int64{a.GetI()}
+			return ints
+		case "value_ints":
+			ints.Int64Data, ints.Dims = a.GetInts(), []int64{int64(len(a.GetInts()))}
+			return ints
+		}
 	}
 	return n.attribute("value").GetT()
 }

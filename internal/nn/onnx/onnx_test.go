@@ -2,6 +2,7 @@ package onnx_test
 
 import (
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -88,7 +89,18 @@ func TestDamagedFileIsRefusedOrRunsWithoutPanic(t *testing.T) {
 	conv := &nn.Conv{In: 1, Out: 1, Axes: [3]nn.Sweep{nn.Unit, nn.Unit, same}, Weights: []float32{1, 2, 3}, Bias: []float32{0}, Slopes: []float32{0.5}}
 	small := net.Add("", &nn.Window{Max: true, Axes: [3]nn.Resampler{pool, pool, pool}}, net.Add("", conv, nn.Input, nn.Input))
 	net.Features = net.Add("", &nn.Concat{}, net.Add("", &nn.Window{Axes: [3]nn.Resampler{double, double, double}}, small), nn.Input)
-	whole, random, ran := written(t, net), rand.New(rand.NewPCG(1, 1)), 0
+	damage(t, written(t, net))
+	for _, name := range []string{"pad-to-skip-script-dynamic", "crop-skip-script-dynamic", "resize-to-skip-2d-script-opset-11"} {
+		data, err := os.ReadFile("testdata/pytorch/" + name + ".onnx")
+		if err != nil {
+			t.Fatal(err)
+		}
+		damage(t, data)
+	}
+}
+
+func damage(t *testing.T, whole []byte) {
+	random, ran := rand.New(rand.NewPCG(1, 1)), 0
 	for range 1000 {
 		data := slices.Clone(whole)
 		data[random.IntN(len(data))] = byte(random.IntN(12))

@@ -7,13 +7,19 @@ import (
 	"slices"
 
 	"voxroom/internal/nn"
+	"voxroom/internal/nn/onnx/onnxpb"
 )
 
 func identity(channels int) *nn.Pointwise {
 	return &nn.Pointwise{Scale: slices.Repeat([]float32{1}, channels), Shift: make([]float32, channels)}
 }
 
-func passThrough(n *node) (nn.Tensor, error) { return n.tensor(0) }
+func passThrough(n *node) (nn.Tensor, error) {
+	if to := n.attribute("to"); to != nil && to.GetI() != int64(onnxpb.ElementType_FLOAT) {
+		return 0, errors.New("changes an image's type; export the network in float32")
+	}
+	return n.tensor(0)
+}
 
 // batchNorm is scale·(x − mean)/√(variance + ε) + bias, with the statistics fixed by training.
 func batchNorm(n *node) (nn.Tensor, error) {
@@ -43,26 +49,7 @@ func batchNorm(n *node) (nn.Tensor, error) {
 	return n.add(op, input), nil
 }
 
-func rectifier(n *node) (nn.Tensor, error) {
-	input, err := n.tensor(0)
-	if err != nil {
-		return 0, err
-	}
-	channels := n.net.Channels(input)
-	op := identity(channels)
-	switch n.GetOpType() {
-	case "Relu":
-		op.Slopes = make([]float32, channels)
-	case "LeakyRelu":
-		op.Slopes = slices.Repeat([]float32{n.number("alpha", 0.01)}, channels)
-	default:
-		op.Slopes, err = n.perChannel(1, channels)
-	}
-	return n.add(op, input), err
-}
-
-// arithmetic rewrites the sum or difference of two images, or of an image and a constant, and an
-// image multiplied or divided by a constant.
+// arithmetic rewrites Add, Sub, Mul and Div, of an image and a constant or of two images.
 func arithmetic(n *node) (nn.Tensor, error) {
 	image, other := 0, 1
 	if n.isConstant(0) {
@@ -73,7 +60,7 @@ func arithmetic(n *node) (nn.Tensor, error) {
 		return 0, err
 	}
 	if !n.isConstant(other) {
-		return sum(n, input)
+		return combine(n, input)
 	}
 	op := identity(n.net.Channels(input))
 	values, err := n.perChannel(other, len(op.Scale))
@@ -99,23 +86,59 @@ func arithmetic(n *node) (nn.Tensor, error) {
 	return n.add(op, input), nil
 }
 
-func sum(n *node, first nn.Tensor) (nn.Tensor, error) {
+// combine rewrites arithmetic on two images. One with a single channel counts for every channel.
+func combine(n *node, first nn.Tensor) (nn.Tensor, error) {
 	second, err := n.tensor(1)
 	if err != nil {
 		return 0, err
 	}
-	op := identity(n.net.Channels(first))
-	if channels := n.net.Channels(second); channels != len(op.Scale) {
-		return 0, fmt.Errorf("joins %d channels with %d", len(op.Scale), channels)
+	channels := max(n.net.Channels(first), n.net.Channels(second))
+	for _, t := range []*nn.Tensor{&first, &second} {
+		if have := n.net.Channels(*t); have == 1 && channels > 1 {
+			*t = n.pick(*t, span{count: channels})
+		} else if have != channels {
+			return 0, fmt.Errorf("joins %d channels with %d", channels, have)
+		}
 	}
+	op := identity(channels)
 	switch n.GetOpType() {
 	case "Add":
 	case "Sub":
-		op.Scale = slices.Repeat([]float32{-1}, len(op.Scale))
+		op.Scale = slices.Repeat([]float32{-1}, channels)
+	case "Mul":
+		return n.product(first, second), nil
 	default:
-		return 0, errors.New("is supported only with a constant")
+		return 0, errors.New("divides by an image")
 	}
 	return n.add(op, second, first), nil
+}
+
+// product gates the curve that made one of the images, as in x·sigmoid(x), or else a straight one.
+func (n *node) product(a, b nn.Tensor) nn.Tensor {
+	for _, pair := range [][2]nn.Tensor{{a, b}, {b, a}} {
+		if pair[0] == nn.Input {
+			continue
+		}
+		layer := n.net.Layer(pair[0])
+		if curve, ok := layer.Op.(*nn.Curve); ok && len(layer.Inputs) == 1 {
+			return n.add(curve, layer.Inputs[0], pair[1])
+		}
+	}
+	return n.add(nn.NewCurve(straight), a, b)
+}
+
+// mixer returns a convolution of single voxels, with all weights zero.
+func mixer(in, out int) *nn.Conv {
+	return &nn.Conv{In: in, Out: out, Axes: [3]nn.Sweep{nn.Unit, nn.Unit, nn.Unit}, Weights: make([]float32, in*out), Bias: make([]float32, out)}
+}
+
+// pick returns some channels of an image.
+func (n *node) pick(input nn.Tensor, channels span) nn.Tensor {
+	conv := mixer(n.net.Channels(input), channels.count)
+	for out := range conv.Out {
+		conv.Weights[(channels.first+out*channels.step)*conv.Out+out] = 1
+	}
+	return n.add(conv, input)
 }
 
 func concat(n *node) (nn.Tensor, error) {

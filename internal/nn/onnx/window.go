@@ -40,86 +40,141 @@ func pooling(n *node) (nn.Tensor, error) {
 	return n.add(op, input), nil
 }
 
-func resize(n *node) (nn.Tensor, error) {
-	input, err := n.tensor(0)
-	if err != nil {
-		return 0, err
-	}
-	scales, err := n.scales(input)
-	if err != nil {
-		return 0, err
-	}
-	mode, alignment := n.text("mode", "nearest"), n.text("coordinate_transformation_mode", "half_pixel")
-	align, known := alignments[alignment]
-	base := nn.Resize{Align: align}
-	if mode == "nearest" {
-		base.Nearest = roundings[n.text("nearest_mode", "round_prefer_floor")]
-	}
-	if !known || (base.Nearest == nil && mode != "linear") || n.attribute("antialias").GetI() != 0 {
-		return 0, fmt.Errorf("mode %s with %s is not supported; use nearest or linear, without antialiasing", mode, alignment)
-	}
-	op := &nn.Window{}
-	for axis, scale := range scales {
-		factor := math.Round(float64(max(scale, 1/scale)))
-		if scale <= 0 || factor > maxReach || math.Abs(factor-float64(max(scale, 1/scale))) > 1e-4 {
-			return 0, fmt.Errorf("scale %g is neither a whole number nor the inverse of one", scale)
+// windowed makes an operator of a rule.
+func windowed(rule windowRule) func(*node) (nn.Tensor, error) {
+	return func(n *node) (nn.Tensor, error) {
+		input, err := n.tensor(0)
+		if err != nil {
+			return 0, err
 		}
-		base.Inputs, base.Outputs = 1, int(factor)
-		if scale < 1 {
-			base.Inputs, base.Outputs = int(factor), 1
-		}
-		op.Axes[axis] = base
+		return n.window(input, rule)
 	}
-	return n.add(op, input), nil
 }
 
-// scales returns a Resize's factors. Fixed sizes mean the factors that they have at the declared size.
-func (n *node) scales(input nn.Tensor) (scales [3]float32, err error) {
-	if n.inputName(3) == "" {
-		groups, err := n.everyAxis(2, 1, 1)
-		if err != nil {
-			return scales, err
-		}
-		return groups[0], nil
+func resize(n *node, input nn.Tensor) (axes [3]nn.Resampler, err error) {
+	mode, alignment := n.text("mode", "nearest"), n.text("coordinate_transformation_mode", "half_pixel")
+	align, known := alignments[alignment]
+	r := nn.Resize{Align: align}
+	if mode == "nearest" {
+		r.Nearest = roundings[n.text("nearest_mode", "round_prefer_floor")]
+	}
+	if !known || (r.Nearest == nil && mode != "linear") || n.attribute("antialias").GetI() != 0 || n.text("keep_aspect_ratio_policy", "stretch") != "stretch" {
+		return axes, fmt.Errorf("mode %s with %s is not supported; use nearest or linear, without antialiasing or a kept aspect ratio", mode, alignment)
 	}
 	sizes, err := n.constant(3)
 	if err != nil {
-		return scales, err
+		return axes, err
 	}
-	scales[nn.Z] = 1
-	for axis := 3 - n.rank; axis < 3; axis++ {
-		declared, ok := n.net.Sizes(axis, n.declared[axis])
-		if !ok || declared[input] == 0 || len(sizes.values) != n.rank+2 {
-			return scales, errors.New("has fixed sizes, but the input declares none that suit them; resize by a scale factor instead")
+	if len(sizes.values) > 0 {
+		return n.resizeTo(r, input, sizes.ints())
+	}
+	scales, err := n.everyAxis(2, 1, 1)
+	if err != nil {
+		return axes, err
+	}
+	for axis, scale := range scales[0] {
+		if r.Inputs, r.Outputs = wholeRatio(float64(scale)); !(math.Abs(float64(scale)*step(r)-1) < 1e-4) {
+			return axes, fmt.Errorf("scale %g is neither a whole number up to %d nor the inverse of one", scale, maxReach)
 		}
-		scales[axis] = sizes.values[axis+n.rank-1] / float32(declared[input])
+		axes[axis] = r
 	}
-	return scales, nil
+	return axes, nil
 }
 
-func pad(n *node) (nn.Tensor, error) {
-	input, err := n.tensor(0)
-	if err != nil {
-		return 0, err
+// wholeRatio rounds a scale to a whole number or the inverse of one.
+func wholeRatio(scale float64) (inputs, outputs int) {
+	round := func(x float64) int { return int(min(max(math.Round(x), 1), maxReach)) }
+	return round(1 / scale), round(scale)
+}
+
+// resizeTo takes its factor from an earlier image of the wanted size, such as a skip connection:
+// between small odd sizes, their ratio does not show it.
+func (n *node) resizeTo(r nn.Resize, input nn.Tensor, dims []int) (axes [3]nn.Resampler, err error) {
+	if len(dims) != n.rank+2 || dims[1] != n.net.Channels(input) || slices.Min(dims) < 1 {
+		return axes, fmt.Errorf("has the sizes %v; give one for every axis, and change only the spatial ones", dims)
 	}
+	from, err := n.size(input)
+	if err != nil {
+		return axes, err
+	}
+	to := from
+	copy(to[3-n.rank:], dims[2:])
+	for axis := range axes {
+		scale := float64(to[axis]) / float64(from[axis])
+		for t := input; to[axis] != from[axis] && t >= nn.Input; t-- {
+			if size, err := n.size(t); err == nil && size[axis] == to[axis] {
+				scale = n.stride(input, axis) / n.stride(t, axis)
+				break
+			}
+		}
+		r.Inputs, r.Outputs = wholeRatio(scale)
+		r.ToSize, r.Extra = true, to[axis]-from[axis]*r.Outputs/r.Inputs
+		axes[axis] = r
+	}
+	return axes, nil
+}
+
+func pad(n *node, _ nn.Tensor) (axes [3]nn.Resampler, err error) {
 	pads, errPads := n.everyAxis(1, 2, 0)
 	fill, errFill := n.constant(2)
 	if err := errors.Join(errPads, errFill); err != nil {
-		return 0, err
+		return axes, err
 	}
 	extend, known := extensions[n.text("mode", "constant")]
 	if !known || slices.ContainsFunc(fill.values, func(v float32) bool { return v != 0 }) || n.inputName(3) != "" {
-		return 0, errors.New("only zeros, reflect and edge are supported, with pads for every axis")
+		return axes, errors.New("only zeros, reflect and edge are supported, with pads for every axis")
 	}
-	op := &nn.Window{}
-	for axis := range op.Axes {
+	for axis := range axes {
 		before, after := pads[0][axis], pads[1][axis]
 		if max(before, -before, after, -after) > maxReach {
-			return 0, fmt.Errorf("pads by more than the limit of %d", maxReach)
+			return axes, fmt.Errorf("pads by more than the limit of %d", maxReach)
 		}
-		op.Axes[axis] = nn.Pad{Before: int(before), After: int(after), Extend: extend}
+		axes[axis] = nn.Pad{Before: int(before), After: int(after), Extend: extend}
 	}
-	return n.add(op, input), nil
+	return axes, nil
+}
+
+// slice crops an image, and picks some of its channels.
+func slice(n *node) (nn.Tensor, error) {
+	output, err := windowed(crop)(n)
+	if err != nil {
+		return 0, err
+	}
+	spans, _, err := n.imageSpans(n.net.Layer(output).Inputs[0])
+	if err != nil || spans[1] == (span{0, 1, n.net.Channels(output)}) {
+		return output, err
+	}
+	return n.pick(output, spans[1]), nil
+}
+
+func (n *node) imageSpans(input nn.Tensor) (spans []span, dims []int, err error) {
+	dims, err = n.dims(input)
+	in := make([]constant, len(n.GetInput()))
+	for i := 1; i < len(in) && err == nil; i++ {
+		in[i], err = n.constant(i)
+	}
+	if err == nil {
+		spans, err = spansOf(dims, in)
+	}
+	if err == nil && slices.ContainsFunc(spans, func(s span) bool { return s.count == 0 }) {
+		err = errors.New("leaves nothing")
+	}
+	return spans, dims, err
+}
+
+func crop(n *node, input nn.Tensor) ([3]nn.Resampler, error) {
+	axes := [3]nn.Resampler{nn.Pad{}}
+	spans, dims, err := n.imageSpans(input)
+	if err != nil {
+		return axes, err
+	}
+	for i, s := range spans[2:] {
+		if s.step != 1 {
+			return axes, fmt.Errorf("has a step of %d along a spatial axis; only cropping is supported", s.step)
+		}
+		axes[3-n.rank+i] = nn.Pad{Before: -s.first, After: s.first + s.count - dims[2+i]}
+	}
+	return axes, nil
 }
 
 // everyAxis reads a constant input that has, in each of its groups, a number for every axis.

@@ -40,6 +40,7 @@ func main() {
 		s.blend("Sum")
 		s.blend("Max")
 		s.pointwise()
+		s.curve()
 		s.argmax()
 	}
 	asm.Generate()

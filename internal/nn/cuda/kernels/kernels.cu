@@ -5,6 +5,7 @@
 
 #include "conv.h"
 #include "copy.h"
+#include "curve.h"
 #include "encode.h"
 #include "pointwise.h"
 #include "window.h"

@@ -143,6 +143,29 @@ def inflated():
     return g.model(t)
 
 
+def gated():
+    """Two images multiplied, channels picked, a wide softmax, and a single class logit."""
+    g = Graph(1, 2)
+    t = g.conv("x", 21, 3, pads=1)
+    ends = [g.constant([n], np.int64) for n in (-1, 2, 1, -2)]
+    picked = g.op("Slice", g.op("Mul", t, g.op("Softplus", g.op("Mul", t, g.constant(9)))), *ends, channels=9)
+    return g.model(g.concat(g.op("Softmax", t, axis=1), g.op("Mul", picked, "x")), g.conv(t, 1, 1))
+
+
+def exported():
+    """Yields the files of export.py at their declared size, or if they have none at an odd and an even one."""
+    for file in sorted(Path(__file__).with_name("pytorch").glob("*.onnx")):
+        model = onnx.load(file)
+        declared = [dim.dim_value for dim in model.graph.input[0].type.tensor_type.shape.dim[2:]]
+        margin = 6 if "crop" in file.name else 0
+        if all(declared):
+            yield file.stem, model, [2, *(side - 2 * margin for side in declared)][-3:], margin
+            continue
+        yield f"{file.stem}-even", model, (4, 8, 36), margin
+        if "to-skip" in file.name:
+            yield f"{file.stem}-odd", model, (7, 13, 35), margin
+
+
 def record(path, dims, margin=0):
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     declared = session.get_inputs()[0]
@@ -151,6 +174,9 @@ def record(path, dims, margin=0):
 
     def run(image):
         outputs = session.run(None, {declared.name: np.moveaxis(image, -1, 0)[None]})
+        if len(outputs) == 2 and outputs[1].shape[1] == 1:  # the rest class, at the threshold
+            threshold = 0.5 if "pad-to-skip" in path.name else 0
+            outputs[1] = np.concatenate([np.full_like(outputs[1], threshold), outputs[1]], 1)
         return [np.moveaxis(o[0], 0, -1) for o in outputs]
 
     outputs = run(padded) if len(declared.shape) == 5 else map(np.stack, zip(*map(run, padded), strict=True))
@@ -168,6 +194,8 @@ def main():
         ("fixed-sizes", fixed_sizes(), (2, 6, 40), 0),
         ("inflated", inflated(), (5, 6, 37), 0),
         ("arithmetic", arithmetic(), (3, 5, 34), 0),
+        ("gated", gated(), (2, 5, 34), 0),
+        *exported(),
         *((Path(file).stem, onnx.load(file), (9, 16, 40), 0) for file in sys.argv[2:]),
     ]:
         path = folder / f"{name}.onnx"
