@@ -86,8 +86,11 @@ func (v *Volume) Value(i, j, k, channel int) float64 {
 }
 
 // SliceValues fills dst with slice k's real-world values, one a voxel. Colour gives its [Luma].
-func (v *Volume) SliceValues(dst []float32, k int) {
-	dst, data := dst[:v.Dims[0]*v.Dims[1]], v.Slice(k)
+func (v *Volume) SliceValues(dst []float32, k int) { v.RowValues(dst[:v.Dims[0]*v.Dims[1]], 0, 0, k) }
+
+// RowValues is like [Volume.SliceValues] for len(dst) voxels from column i of row j on.
+func (v *Volume) RowValues(dst []float32, i, j, k int) {
+	data := v.Slice(k)[(j*v.Dims[0]+i)*v.Channels*v.Type.Size():]
 	if v.Channels == 1 {
 		Decode(dst, data, v.Type, v.SliceRescale(k))
 		return
