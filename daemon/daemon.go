@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -68,7 +69,7 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	served := make(chan error, 1)
 	go func() {
 		settle := func() time.Duration { return d.current.Load().settings.Settle() }
-		served <- (&server.Server{Store: d.store, Status: d.status, Settle: settle}).Serve(ctx, listener)
+		served <- (&server.Server{Store: d.store, Status: d.status, Settle: settle, Import: d.importScan}).Serve(ctx, listener)
 	}()
 	go feedWatchdog(ctx, d.store.Ping)
 	slog.Info("serving", "socket", socket, "state", settings.State, "drop", settings.DropPaths())
@@ -139,6 +140,10 @@ func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, erro
 		d.begin(ctx, settings)
 		slog.Info("reloaded", "drop", settings.DropPaths())
 	}
+}
+
+func (d *daemon) importScan(ctx context.Context, by store.Actor, archive io.Reader) ([]api.Series, error) {
+	return d.current.Load().scheduler.Import(ctx, by, archive)
 }
 
 func (d *daemon) status() api.Status {

@@ -54,6 +54,18 @@ func (b *Board) Track(subject string, p api.Problem, err error) {
 	b.Raise(subject, p)
 }
 
+// About returns a problem of a subject, if it has any.
+func (b *Board) About(subject string) (api.Problem, bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	for key, problem := range b.problems {
+		if key.subject == subject {
+			return problem, true
+		}
+	}
+	return api.Problem{}, false
+}
+
 // Problems returns what is on the board, by code, each once.
 func (b *Board) Problems() []api.Problem {
 	b.mutex.Lock()

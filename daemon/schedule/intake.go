@@ -136,35 +136,41 @@ func (in *intake) stillThere(files []watch.File) (same []watch.File) {
 
 // index reads what files are and enters them in the ledger.
 func (in *intake) index(ctx context.Context, files []watch.File) error {
-	entries := map[string][]ingest.Entry{}
+	var obstructed []ingest.Entry
 	var paths []string
 	for _, file := range files {
 		switch place := (input.File{Path: input.Path(file.Path)}); {
 		case file.Obstacle == "":
 			paths = append(paths, file.Path)
 		case file.Stamp == watch.Unexamined:
-			entries[file.Path] = []ingest.Entry{ingest.Unread(place, errors.New(file.Obstacle))}
+			obstructed = append(obstructed, ingest.Unread(place, errors.New(file.Obstacle)))
 		default:
-			entries[file.Path] = []ingest.Entry{ingest.Unread(place, input.Skip("%s", file.Obstacle))}
+			obstructed = append(obstructed, ingest.Unread(place, input.Skip("%s", file.Obstacle)))
 		}
 	}
 	slices.Sort(paths)
-	found, err := in.indexPaths(ctx, slices.Compact(paths), 0)
+	found, err := in.indexPaths(ctx, in.drop, slices.Compact(paths), 0)
 	if err != nil {
 		return err
 	}
 	if err := in.adopt(found); err != nil {
 		return err
 	}
-	for _, entry := range found {
-		entries[string(entry.Path)] = append(entries[string(entry.Path)], entry)
-	}
-	var readings []store.Reading
-	for _, file := range in.stillThere(files) {
-		readings = append(readings, store.Reading{File: file, Entries: entries[file.Path]})
-	}
+	readings := readingsOf(in.stillThere(files), append(obstructed, found...))
 	// The files have already been still for a moment.
 	return in.store.Record(readings, max(in.settings.Settle()-watch.Stillness, 0))
+}
+
+// readingsOf gives each file its entries.
+func readingsOf(files []watch.File, entries []ingest.Entry) (readings []store.Reading) {
+	byPath := map[string][]ingest.Entry{}
+	for _, entry := range entries {
+		byPath[string(entry.Path)] = append(byPath[string(entry.Path)], entry)
+	}
+	for _, file := range files {
+		readings = append(readings, store.Reading{File: file, Entries: byPath[file.Path]})
+	}
+	return readings
 }
 
 // adopt finds a series for each file that is too damaged to name one, among the files of earlier
@@ -187,21 +193,21 @@ func (in *intake) adopt(entries []ingest.Entry) error {
 
 // indexPaths halves a batch whose worker was killed, so that a file which draws the kernel's
 // out-of-memory killer costs only itself.
-func (in *intake) indexPaths(ctx context.Context, paths []string, kills int) ([]ingest.Entry, error) {
+func (s *Scheduler) indexPaths(ctx context.Context, drop config.Drop, paths []string, kills int) ([]ingest.Entry, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	entries, err := in.reader(in.drop).Index(ctx, paths)
+	entries, err := s.reader(drop).Index(ctx, paths)
 	switch {
 	case errors.Is(err, child.ErrKilled) && len(paths) > 1:
-		first, err := in.indexPaths(ctx, paths[:len(paths)/2], kills+1)
+		first, err := s.indexPaths(ctx, drop, paths[:len(paths)/2], kills+1)
 		if err != nil {
 			return nil, err
 		}
-		second, err := in.indexPaths(ctx, paths[len(paths)/2:], kills+1)
+		second, err := s.indexPaths(ctx, drop, paths[len(paths)/2:], kills+1)
 		return append(first, second...), err
 	case errors.Is(err, child.ErrKilled) && kills < maxKills:
-		return in.indexPaths(ctx, paths, kills+1)
+		return s.indexPaths(ctx, drop, paths, kills+1)
 	case errors.Is(err, child.ErrKilled):
 		return []ingest.Entry{ingest.Unread(input.File{Path: input.Path(paths[0])}, errors.New("its reader is killed each time"))}, nil
 	case child.Died(err):

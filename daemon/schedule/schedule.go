@@ -48,6 +48,8 @@ type Scheduler struct {
 	// memory admits jobs by their expected need, against budget bytes in all.
 	memory *semaphore.Weighted
 	budget int64
+	// importing admits the reading of uploads.
+	importing *semaphore.Weighted
 	// wanted is the room, beyond the reserve, that a job is waiting for.
 	wanted atomic.Int64
 	tidy   chan struct{}
@@ -68,7 +70,7 @@ func New(settings *config.Settings, st *store.Store, board *health.Board) *Sched
 		_ = unix.Sysinfo(&machine) // it fails only on a bad pointer
 		s.budget = int64(machine.Totalram) * int64(machine.Unit) / 2
 	}
-	s.memory = semaphore.NewWeighted(s.budget)
+	s.memory, s.importing = semaphore.NewWeighted(s.budget), semaphore.NewWeighted(importSlots)
 	s.analyser.Backend = analyser.Backend(settings.Backend)
 	s.analyser.Limits = child.Command{Memory: s.budget, Silence: cmp.Or(settings.Hung(), analysisSilence), Background: true}
 	for _, drop := range settings.Drops {

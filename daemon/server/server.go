@@ -35,13 +35,14 @@ const (
 const saveStructure = "PUT /v1/structures/{id}"
 
 // largeBodies has the limits that stand in for maxBodyBytes.
-var largeBodies = map[string]int64{saveStructure: maxStructureBytes}
+var largeBodies = map[string]int64{saveStructure: maxStructureBytes, importScan: 2 * store.MaxUploadBytes}
 
 // Server holds what the handlers need.
 type Server struct {
 	Store  *store.Store
 	Status func() api.Status
 	Settle func() time.Duration
+	Import func(context.Context, store.Actor, io.Reader) ([]api.Series, error)
 
 	mutex  sync.Mutex
 	viewed map[view]time.Time
@@ -78,6 +79,7 @@ func (s *Server) routes() []route {
 		{"POST /v1/series/{id}/retry", reader, s.retry},
 		{"PUT /v1/series/{id}/pin", reader, s.pin},
 
+		{importScan, reader, s.importScan},
 		{"GET /v1/series/{id}/structures", reader, s.listWorks(store.Structure)},
 		{"GET /v1/structures/{id}", reader, s.readWork(store.Structure)},
 		{saveStructure, reader, s.saveStructure},

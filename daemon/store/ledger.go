@@ -50,7 +50,8 @@ func (s *Store) Known(drop string) (map[int64]map[int64]watch.Stamp, error) {
 // gone, and waiting series get a new quiet period, as more files may have come meanwhile.
 func (s *Store) Resume(drops []string, settle time.Duration) error {
 	return s.update(func(t *transaction) {
-		t.lose(column[int64](t, `SELECT id FROM files WHERE gone IS NULL AND drop_folder NOT IN (SELECT value FROM json_each(?))`, t.json(drops)))
+		t.lose(column[int64](t, `SELECT id FROM files WHERE gone IS NULL AND drop_folder NOT IN (SELECT value FROM json_each(?))
+			AND instr(drop_folder, ?) != 1`, t.json(drops), s.uploads()))
 		t.exec(`UPDATE jobs SET settled = ?1, due = ?1 WHERE kind = 'assemble'`, t.now+settle.Milliseconds())
 		t.exec(`UPDATE jobs SET due = ? WHERE kind = 'analyse'`, t.now)
 	})
@@ -77,10 +78,14 @@ func (s *Store) Lose(ids []watch.ID) error {
 	return s.update(func(t *transaction) {
 		var files []int64
 		for _, id := range ids {
-			files = append(files, scalar[int64](t, `SELECT id FROM files WHERE folder_hash = ? AND name_hash = ?`, id.Folder, id.Name))
+			files = append(files, t.fileRow(id))
 		}
 		t.lose(files)
 	})
+}
+
+func (t *transaction) fileRow(id watch.ID) int64 {
+	return scalar[int64](t, `SELECT id FROM files WHERE folder_hash = ? AND name_hash = ?`, id.Folder, id.Name)
 }
 
 // lose keeps the row of a file that was imported, so that it is not imported again if it returns.
@@ -117,21 +122,23 @@ func (t *transaction) dropIfEmpty(series string) {
 
 // Record enters files in the ledger, and starts the quiet period of their series anew.
 func (s *Store) Record(readings []Reading, settle time.Duration) error {
-	return s.update(func(t *transaction) {
-		joined, left := map[string]bool{}, map[string]bool{}
-		for _, reading := range readings {
-			t.record(reading, joined, left)
-		}
-		for series := range left {
-			t.exec(`UPDATE series SET whole = 0 WHERE id = ?`, series)
-			t.dropIfEmpty(series)
-		}
-		// By arrival, so that turns are given out in a fixed order.
-		ids := slices.AppendSeq([]string{}, maps.Keys(joined))
-		for _, series := range column[string](t, `SELECT id FROM series WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid`, t.json(ids)) {
-			t.enqueue(series, Assemble, 0, settle)
-		}
-	})
+	return s.update(func(t *transaction) { t.recordAll(readings, settle) })
+}
+
+func (t *transaction) recordAll(readings []Reading, settle time.Duration) {
+	joined, left := map[string]bool{}, map[string]bool{}
+	for _, reading := range readings {
+		t.record(reading, joined, left)
+	}
+	for series := range left {
+		t.exec(`UPDATE series SET whole = 0 WHERE id = ?`, series)
+		t.dropIfEmpty(series)
+	}
+	// By arrival, so that turns are given out in a fixed order.
+	ids := slices.AppendSeq([]string{}, maps.Keys(joined))
+	for _, series := range column[string](t, `SELECT id FROM series WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid`, t.json(ids)) {
+		t.enqueue(series, Assemble, 0, settle)
+	}
 }
 
 func (t *transaction) record(reading Reading, joined, left map[string]bool) {

@@ -31,6 +31,7 @@ const (
 	databaseName   = "voxroom.db"
 	arraysName     = "arrays"
 	incompleteName = "incomplete"
+	uploadsName    = "uploads"
 )
 
 // Errors that callers tell apart.
@@ -93,6 +94,9 @@ func (s *Store) open() (err error) {
 		return err
 	}
 	if err := s.sweep(); err != nil {
+		return err
+	}
+	if err := s.sweepUploads(); err != nil {
 		return err
 	}
 	if err := s.fillGeometries(); err != nil {

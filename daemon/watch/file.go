@@ -32,6 +32,15 @@ type File struct {
 	Obstacle string
 }
 
+// Examine returns a regular file as it is now, for one that no watcher finds.
+func Examine(drop, path string) (File, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return File{}, Cause(err)
+	}
+	return File{Drop: drop, Path: path, Stamp: stampOf(info), Size: info.Size()}, nil
+}
+
 // ID returns the ID of the file's path.
 func (f File) ID() ID { return idOf(f.Path) }
 
@@ -73,8 +82,8 @@ func obstacleOf(mode fs.FileMode) string {
 	}
 }
 
-// cause strips an error of its path, which may name a patient.
-func cause(err error) error {
+// Cause strips an error of its path, which may name a patient.
+func Cause(err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		return inner.Err
 	}

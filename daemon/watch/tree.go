@@ -41,7 +41,7 @@ func (w *Watcher) look(path string) {
 		delete(w.moving, path)
 		// A share's passing error must not make a known file look new afterwards.
 		if id := idOf(path); w.Known[id.Folder][id.Name] == 0 {
-			w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + cause(err).Error()})
+			w.report(File{Path: path, Stamp: Unexamined, Obstacle: "it cannot be examined: " + Cause(err).Error()})
 		}
 	case os.SameFile(info, w.Exclude) || info.Mode().Type() == fs.ModeSocket: // the daemon's own may lie here
 	case info.IsDir():
@@ -111,7 +111,7 @@ func (w *Watcher) list(path string, thorough bool) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		w.loseFolder(path)
 	case err != nil:
-		w.report(File{Path: path, Stamp: Unexamined, Obstacle: "the folder cannot be listed: " + cause(err).Error()})
+		w.report(File{Path: path, Stamp: Unexamined, Obstacle: "the folder cannot be listed: " + Cause(err).Error()})
 	default:
 		w.loseFile(idOf(path))
 	}

@@ -239,7 +239,7 @@ func (w *Watcher) subscribe(path string) {
 // not taken to be gone.
 func (w *Watcher) setFault(err error) {
 	if changed := (err == nil) != (w.trouble.Unreadable == nil); changed {
-		w.trouble.Unreadable = cause(err)
+		w.trouble.Unreadable = Cause(err)
 		w.OnTrouble(w.trouble)
 	}
 }

@@ -9,21 +9,12 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
-
-// Upload is the daemon's account of files that were sent to it.
-type Upload struct {
-	ID     string   `json:"id"`
-	Done   bool     `json:"done"`   // all files are read, and their series built or set aside
-	Series []Series `json:"series"` // the rows that its files belong to, so far
-}
 
 // Import sends files and folders to the daemon, waits until it has built their series, and returns
 // the rows. A row that is not Viewable has a Reason. Sending the same files again gives the same
@@ -36,16 +27,9 @@ func (c *Client) Import(ctx context.Context, paths []string, progress func(float
 	archive, writer := io.Pipe()
 	defer archive.Close()
 	go func() { writer.CloseWithError(writeArchive(writer, files, size, progress)) }()
-	var upload Upload
-	err = c.decode(ctx, http.MethodPost, "/imports?bytes="+strconv.FormatInt(size, 10), archive, &upload)
-	for err == nil && !upload.Done {
-		select {
-		case <-ctx.Done():
-		case <-time.After(100 * time.Millisecond):
-		}
-		upload, err = get[Upload](ctx, c, "/imports/"+url.PathEscape(upload.ID))
-	}
-	return upload.Series, err
+	var rows []Series
+	err = c.decode(ctx, http.MethodPost, "/imports", archive, &rows)
+	return rows, err
 }
 
 type outgoing struct {

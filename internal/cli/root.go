@@ -42,6 +42,7 @@ func newRoot() *cobra.Command {
 		newResnet3D(),
 		newServe(),
 		newList(),
+		newImport(),
 		newStatus(),
 		newRetry(),
 		newPin(),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -12,6 +13,9 @@ import (
 	"voxroom/internal/api"
 )
 
+// partialError fails a command whose result is printed all the same.
+type partialError struct{ error }
+
 // withDaemon completes a command that asks the daemon. run returns the value for --json, and what
 // prints it for people, in columns parted by tabs.
 func withDaemon(cmd *cobra.Command, run func(client *api.Client, args []string) (value any, show func(io.Writer), err error)) *cobra.Command {
@@ -19,10 +23,10 @@ func withDaemon(cmd *cobra.Command, run func(client *api.Client, args []string) 
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON value")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		value, show, err := run(api.NewClient(cmp.Or(*socket, api.DefaultSocket())), args)
-		if err != nil {
+		if err != nil && !errors.As(err, new(partialError)) {
 			return err
 		}
-		return printResult(cmd, *asJSON, value, show)
+		return cmp.Or(printResult(cmd, *asJSON, value, show), err)
 	}
 	return cmd
 }
