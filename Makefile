@@ -63,7 +63,7 @@ bench-features: build ## Time features plus codes beside ONNX Runtime and faiss 
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py
 
 classifier: ## Train the embedded classifier on the corpus
-	go run ./classifier/train -corpus "$(CORPUS)" -out classifier/weights.bin
+	go run ./classifier/train -corpus "$(CORPUS)" -out classifier
 
 classifier-report: ## Print the classifier's scores and confusion tables
 	go run ./classifier/train -corpus "$(CORPUS)" -evaluate

@@ -24,7 +24,7 @@ func TestThresholds(t *testing.T) {
 		for i, name := range Types {
 			logits[i] = float32(math.Log(c.probabilities[name] + 1e-9))
 		}
-		if got := decide(logits, c.modality); got.Type != c.want || math.Abs(got.Confidence-c.confidence) > 1e-4 {
+		if got := BuiltIn().decide(logits, Evidence{Modality: c.modality, Shifted: true}); got.Type != c.want || math.Abs(got.Confidence-c.confidence) > 1e-4 {
 			t.Errorf("%s: got %+v, want %s at %v", c.name, got, c.want, c.confidence)
 		}
 	}

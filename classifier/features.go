@@ -23,10 +23,11 @@ var hounsfieldKnots = [...]float32{-1000, -920, -820, -650, -400, -200, -110, -7
 const FeatureCount = fineBins*gradientBins + coarseBins*(gradientBins+len(reaches)*ridgeBins+shellBins) +
 	coreBins*(gradientBins+ridgeBins) + len(hounsfieldKnots)*edgeBins + shapeFeatures
 
-// Description is what the classifier sees of a volume.
+// Description is what the classifier sees of a volume. Stores keep it as JSON for what users have
+// taught, so the features may not change without a migration.
 type Description struct {
-	Features []float32 // the network's input
-	evidence
+	Features []float32 `json:"features"` // the network's input
+	Evidence
 }
 
 // Describe reports false if the field holds nothing.
@@ -35,7 +36,7 @@ func Describe(f Field) (d Description, ok bool) {
 	if probes == nil {
 		return d, false
 	}
-	d.evidence = weigh(probes, scale)
+	d.Evidence = weigh(probes, scale)
 	body := measureShape(f, probes)
 	var (
 		near, far             = newHistogram(fineBins, gradientBins), newHistogram(coarseBins, gradientBins)
@@ -54,7 +55,7 @@ func Describe(f Field) (d Description, ok bool) {
 		far.add(intensity, gradientAxis(p.around[1].steepness(), 0.05))
 		nearRidges.add(intensity, signedAxis(p.around[0].ridge, 0.05))
 		farRidges.add(intensity, signedAxis(p.around[1].ridge, 0.1))
-		if d.hounsfield {
+		if d.Hounsfield {
 			hounsfield.add(hounsfieldAxis(p.raw), squash(slope, 0.03))
 		}
 	}

@@ -50,10 +50,11 @@ func (r *run) tally(result *Result) {
 // first child of the root.
 func (r *run) organise(result *Result) (err error) {
 	a := result.Analysis
-	inside := a.Codebook
-	if a.Outside >= 0 {
-		inside = inside[:a.Outside]
+	if r.like != nil {
+		a.Similarity, a.Order, a.Tree = r.like.Similarity, r.like.Order, r.like.Tree
+		return nil
 	}
+	inside := a.Inside()
 	a.Similarity = spectral.Correlations(inside, a.Counts)
 	if a.Order, err = spectral.Order(a.Similarity); err != nil {
 		return err

@@ -8,12 +8,8 @@ import (
 	"voxroom/internal/volume"
 )
 
-const (
-	// airHU is the brightest air. Lung is brighter, so where a crop cuts through it, it stays inside.
-	airHU = -950
-	// fatHU is exceeded downwards by any part of a body in Hounsfield units, and by no offset scale.
-	fatHU = -30
-)
+// airHU is the brightest air. Lung is brighter, so where a crop cuts through it, it stays inside.
+const airHU = -950
 
 // Beyond its range a normalised value grows only as knee·ln(1 + excess/knee), up to an overshoot:
 // metal and air keep their order without drowning the tissue in between.
@@ -37,6 +33,7 @@ func newScale(w working, h *volume.Header, n config.Normalisation, threads int) 
 	if len(values) == 0 || values[0] == values[len(values)-1] {
 		values = extremes(w, threads) // what little there is may lie between the samples
 	}
+	inHU := h.Unit == "HU" || volume.InHounsfield(values)
 	// A constant background says nothing of the subject, however much of it there is.
 	lowest := values[0]
 	if subject := slices.IndexFunc(values, func(v float32) bool { return v > lowest }); subject > 0 {
@@ -48,7 +45,7 @@ func newScale(w working, h *volume.Header, n config.Normalisation, threads int) 
 	switch {
 	case n.Method == config.Percentile:
 		s.low, s.high = percentile(n.Low), percentile(n.High)
-	case n.Method == config.Hounsfield && (h.Unit == "HU" || s.low < fatHU):
+	case n.Method == config.Hounsfield && inHU:
 		return scale{low: float32(n.Low), high: float32(n.High), air: airHU}
 	}
 	if s.low == s.high {

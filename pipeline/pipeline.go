@@ -27,8 +27,11 @@ const maxKeptFeatures = 1 << 29
 // sampleShare is the part of the progress that stands for sampling.
 const sampleShare = 0.15
 
-// Options adjust a run without changing its result.
+// Options adjust a run. Only Like changes its result.
 type Options struct {
+	// Like, unless nil, is the same model's analysis of another volume of the series. The run takes its
+	// range of input, codebook and tree, so that a code means the same in both.
+	Like         *analysis.Analysis
 	Threads      int // 0 means all cores
 	KeepFeatures bool
 	Progress     func(done float64) // from 0 to 1; may be nil
@@ -50,6 +53,7 @@ type run struct {
 	net      *nn.Network
 	engine   *nn.Engine
 	plan     *nn.Plan // for the survey's box
+	like     *analysis.Analysis
 	progress func(float64)
 }
 
@@ -57,7 +61,7 @@ type run struct {
 // with the first by patient position, and the result lies on the first's working grid.
 func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, model *config.Model, options Options) (*Result, error) {
 	result := &Result{Seconds: map[string]float64{}}
-	r := &run{backend: backend, progress: options.Progress}
+	r := &run{backend: backend, like: options.Like, progress: options.Progress}
 	defer func() {
 		if r.engine != nil {
 			r.engine.Close()
@@ -104,8 +108,15 @@ func (r *run) load(model *config.Model, channels int) (err error) {
 }
 
 func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Result, options Options) (err error) {
-	if r.input, err = newInput(volumes, model, parallel.Threads(options.Threads)); err != nil {
+	reading := *model
+	if r.like != nil {
+		reading.SkipOutside = r.like.Outside >= 0 // without that code, nothing can be skipped
+	}
+	if r.input, err = newInput(volumes, &reading, parallel.Threads(options.Threads)); err != nil {
 		return err
+	}
+	if r.like != nil {
+		r.scale.low, r.scale.high = r.like.InputRange[0], r.like.InputRange[1]
 	}
 	voxels := r.working.grid.Voxels()
 	if options.KeepFeatures {
@@ -117,6 +128,7 @@ func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Res
 	}
 
 	a := &analysis.Analysis{Model: model.Name, Backend: r.backend.Name(), Grid: r.working.grid, Outside: -1, Classes: model.Classes}
+	a.InputRange = [2]float32{r.scale.low, r.scale.high}
 	// Presets in Hounsfield units would mislead on a scan that is not.
 	if model.Normalisation.Method != config.Hounsfield || r.scale.air == airHU {
 		a.Windows = model.Windows
@@ -139,6 +151,10 @@ func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Res
 // fit fills in the codebook, and returns the centroids of the voxels inside. The last code is kept
 // for those outside.
 func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float32, err error) {
+	if r.like != nil {
+		a.Codebook, a.Outside = r.like.Codebook, r.like.Outside
+		return slices.Concat(a.Inside()...), nil
+	}
 	var empty []float32
 	count := analysis.MaxCodes
 	if r.survey.skipping {

@@ -234,3 +234,20 @@ func TestSkeletonOfARealAbdomenIsOneNode(t *testing.T) {
 		t.Fail()
 	}
 }
+
+func TestAnotherVolumeTakesTheFirstsCodes(t *testing.T) {
+	first := analyse(t, phantom(), "general", pipeline.Options{})
+	if again := analyse(t, phantom(), "general", pipeline.Options{Like: first.Analysis}); !slices.Equal(again.Codes, first.Codes) {
+		t.Error("the same volume gets other codes")
+	}
+	// On a scale of its own, a brighter volume would get the same codes too.
+	brighter := phantom()
+	for k := range brighter.Rescale {
+		brighter.Rescale[k].Intercept += 300
+	}
+	next := analyse(t, brighter, "general", pipeline.Options{Like: first.Analysis})
+	a, b := first.Analysis, next.Analysis
+	if !reflect.DeepEqual(a.Codebook, b.Codebook) || !reflect.DeepEqual(a.Tree, b.Tree) || slices.Equal(a.Counts, b.Counts) {
+		t.Errorf("counts %v, then %v", a.Counts, b.Counts)
+	}
+}

@@ -60,7 +60,7 @@ func (a *augmenter) next() classifier.Field {
 	return classifier.Field{Dims: dims, Spacing: b.spacing.Scale(size), At: func(i, j, k int) float32 {
 		i, j, k = first[0]+i, first[1]+j, first[2]+k
 		n := b.index(i, j, k)
-		return alter(b.values[n], noiseAt(uint64(n)+salt), i, j, k)
+		return alter(b.values[n], classifier.NoiseAt(uint64(n)+salt), i, j, k)
 	}}
 }
 
@@ -127,12 +127,4 @@ func (a *augmenter) unitlessChange(dims [3]int) change {
 		}
 		return gain * (x - mean)
 	}
-}
-
-// noiseAt returns a nearly normal deviate for each key: the sum of four bytes of its hash.
-func noiseAt(key uint64) float32 {
-	const multiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
-	key *= multiplier
-	key = (key ^ key>>32) * multiplier
-	return (float32(int(key>>56+key>>48&255+key>>40&255+key>>32&255)) - 510) / 147.8
 }

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas32"
 
 	"voxroom/classifier"
 	"voxroom/internal/nn/grad"
@@ -19,87 +15,46 @@ const (
 	weightDecay  = 0.5
 	// inputNoise, in standard deviations of each feature, keeps the network from leaning on a few bins.
 	inputNoise = 0.5
+	// keptOfType is how many samples of each type ship with the weights, for retraining.
+	keptOfType = 40
 )
 
 // fit trains a network by back-propagation of the cross-entropy, with AdamW. Each type is drawn equally often.
 func fit(samples []sample) *classifier.Network {
 	r := rand.New(rand.NewPCG(1, 2))
-	network, gradient := classifier.NewNetwork(), classifier.NewNetwork()
-	for _, layer := range []classifier.Layer{network.Hidden, network.Output} {
-		for i := range layer.Weights.Data {
-			layer.Weights.Data[i] = float32(r.NormFloat64() / math.Sqrt(float64(3*layer.Weights.Rows)))
-		}
+	network := classifier.NewNetwork(classifier.FeatureCount, classifier.HiddenUnits, len(classifier.Types))
+	network.Randomise(r)
+	var all [][]float32
+	for _, s := range samples {
+		all = append(all, s.features)
 	}
-	mean, scale := standardisation(samples)
+	standard, gradient := classifier.NewStandard(all), classifier.NewNetwork(network.Widths()...)
 	urns, optimiser := sortIntoUrns(samples), grad.NewAdamW(len(network.Parameters), weightDecay)
-	batch, outputs := matrix(batchSize, classifier.FeatureCount), make([]int, batchSize)
+	var features, targets []float32
 	for step := range steps {
-		for row := range outputs {
+		features, targets = features[:0], targets[:0]
+		for row := range batchSize {
 			s := urns[row%len(urns)].draw(r)
-			outputs[row] = s.output
-			for i, x := range s.features {
-				batch.Data[row*batch.Stride+i] = (x-mean[i])*scale[i] + inputNoise*noiseAt(r.Uint64())
+			targets = append(targets, classifier.OneHot(s.output, len(classifier.Types))...)
+			for _, x := range standard.Of(s.features) {
+				features = append(features, x+inputNoise*classifier.NoiseAt(r.Uint64()))
 			}
 		}
-		backPropagate(gradient, network, batch, outputs)
+		network.BackPropagate(gradient, features, targets)
 		optimiser.Update(network.Parameters, gradient.Parameters, learningRate*(1-float64(step)/steps))
 	}
-	// The standardisation moves into the first layer, so that the network takes features as they are.
-	for i := range mean {
-		for unit := range network.Hidden.Bias {
-			weight := &network.Hidden.Weights.Data[i*classifier.HiddenUnits+unit]
-			*weight *= scale[i]
-			network.Hidden.Bias[unit] -= *weight * mean[i]
-		}
-	}
+	standard.FoldInto(network)
 	return network
 }
 
-func matrix(rows, columns int) blas32.General {
-	return blas32.General{Rows: rows, Cols: columns, Stride: columns, Data: make([]float32, rows*columns)}
-}
-
-// backPropagate sets gradient to that of the mean cross-entropy of the batch.
-func backPropagate(gradient, network *classifier.Network, batch blas32.General, outputs []int) {
-	hidden, delta := network.Forward(batch)
-	for row, output := range outputs {
-		probabilities := delta.Data[row*delta.Stride:][:delta.Cols]
-		classifier.Softmax(probabilities)
-		probabilities[output]--
-	}
-	layerGradient(gradient.Output, hidden, delta)
-	hiddenDelta := matrix(hidden.Rows, hidden.Cols)
-	blas32.Gemm(blas.NoTrans, blas.Trans, 1, delta, network.Output.Weights, 0, hiddenDelta)
-	for i, activation := range hidden.Data {
-		if activation == 0 {
-			hiddenDelta.Data[i] = 0
+// keep returns samples at even steps through each type's weight, packed.
+func keep(samples []sample) (packed []byte) {
+	for _, u := range sortIntoUrns(samples) {
+		for i := range keptOfType {
+			packed = append(packed, classifier.PackSample(u.at((float64(i)+0.5)/keptOfType).features)...)
 		}
 	}
-	layerGradient(gradient.Hidden, batch, hiddenDelta)
-}
-
-func layerGradient(gradient classifier.Layer, inputs, delta blas32.General) {
-	share := 1 / float32(inputs.Rows)
-	blas32.Gemm(blas.Trans, blas.NoTrans, share, inputs, delta, 0, gradient.Weights)
-	clear(gradient.Bias)
-	for i, d := range delta.Data {
-		gradient.Bias[i%delta.Cols] += share * d
-	}
-}
-
-func standardisation(samples []sample) (mean, scale []float32) {
-	const leastDeviation = 0.01 // a bin that is nearly always empty must not be blown up
-	for i := range classifier.FeatureCount {
-		var sum, squares float64
-		for _, s := range samples {
-			x := float64(s.features[i])
-			sum, squares = sum+x, squares+x*x
-		}
-		n := float64(len(samples))
-		mean = append(mean, float32(sum/n))
-		scale = append(scale, float32(1/(math.Sqrt(max(squares/n-sum*sum/(n*n), 0))+leastDeviation)))
-	}
-	return mean, scale
+	return packed
 }
 
 // urn draws the samples of one type by their weights.
@@ -118,7 +73,10 @@ func sortIntoUrns(samples []sample) []urn {
 	return slices.DeleteFunc(urns, func(u urn) bool { return len(u.samples) == 0 })
 }
 
-func (u urn) draw(r *rand.Rand) sample {
-	i, _ := slices.BinarySearch(u.ends, r.Float64()*u.ends[len(u.ends)-1])
+func (u urn) draw(r *rand.Rand) sample { return u.at(r.Float64()) }
+
+// at returns the sample at a share of the whole weight.
+func (u urn) at(share float64) sample {
+	i, _ := slices.BinarySearch(u.ends, share*u.ends[len(u.ends)-1])
 	return u.samples[i]
 }

@@ -1,22 +1,24 @@
 // Command train makes the built-in classifier's weights, or measures the method.
 //
-//	train -corpus DIR -out classifier/weights.bin
+//	train -corpus DIR -out classifier
 //	train -corpus DIR -evaluate
 package main
 
 import (
-	"bytes"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"voxroom/internal/volume"
 )
 
 func main() {
 	corpus := flag.String("corpus", "", "folder of the scans that corpus.csv lists")
-	out := flag.String("out", "", "train on the scans marked train, and write the weights to this file")
+	out := flag.String("out", "", "train on the scans marked train, and write the weights and kept samples to this folder")
 	evaluate := flag.Bool("evaluate", false, "print the scores of the embedded weights and of leaving one patient out")
 	flag.Parse()
 	if err := run(*corpus, *out, *evaluate); err != nil {
@@ -40,9 +42,8 @@ func run(corpus, out string, evaluate bool) error {
 	if err != nil {
 		return err
 	}
-	var weights bytes.Buffer
-	if err := fit(samples).Write(&weights); err != nil {
-		return err
-	}
-	return renameio.WriteFile(out, weights.Bytes(), 0o644)
+	return errors.Join(
+		renameio.WriteFile(filepath.Join(out, "weights.bin"), volume.AsBytes(fit(samples).Parameters), 0o644),
+		renameio.WriteFile(filepath.Join(out, "samples.bin"), keep(samples), 0o644),
+	)
 }

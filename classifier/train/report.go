@@ -57,7 +57,7 @@ func leaveOnePatientOut(scans []scan) (verdicts []verdict, err error) {
 		}
 		others := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.patient == first.patient })
 		own := slices.DeleteFunc(slices.Clone(scans), func(s scan) bool { return s.patient != first.patient })
-		fold, err := judge(&classifier.Classifier{Network: fit(others)}, own)
+		fold, err := judge(classifier.New(fit(others)), own)
 		if err != nil {
 			return nil, err
 		}

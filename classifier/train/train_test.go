@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -10,39 +9,6 @@ import (
 	"voxroom/classifier"
 	"voxroom/internal/corpus"
 )
-
-func TestGradientMatchesFiniteDifferences(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	network, gradient := classifier.NewNetwork(), classifier.NewNetwork()
-	batch, outputs := matrix(3, classifier.FeatureCount), []int{0, 5, 11}
-	for _, values := range [][]float32{network.Parameters, batch.Data} {
-		for i := range values {
-			values[i] = float32(0.2 * r.NormFloat64())
-		}
-	}
-	loss := func() (mean float64) {
-		for row, output := range outputs {
-			logits := network.Logits(batch.Data[row*batch.Stride:][:batch.Cols])
-			classifier.Softmax(logits)
-			mean -= math.Log(float64(logits[output])) / float64(len(outputs))
-		}
-		return mean
-	}
-	backPropagate(gradient, network, batch, outputs)
-	const step = 1e-3
-	// The gaps grow from the end, so that both layers' weights and biases are met.
-	for back := 1; back <= len(network.Parameters); back += 1 + back/30 {
-		i := len(network.Parameters) - back
-		network.Parameters[i] += step
-		above := loss()
-		network.Parameters[i] -= 2 * step
-		below := loss()
-		network.Parameters[i] += step
-		if want := (above - below) / (2 * step); math.Abs(want-float64(gradient.Parameters[i])) > 1e-3 {
-			t.Errorf("parameter %d: gradient %g, by differences %g", i, gradient.Parameters[i], want)
-		}
-	}
-}
 
 func TestFitLearnsARareTypeOnUnscaledFeatures(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))

@@ -17,6 +17,8 @@ type Analysis struct {
 	Backend   string `json:"backend"`
 	// Grid is the working grid. It shares patient space with the volume, and is often coarser.
 	Grid volume.Grid `json:"grid"`
+	// InputRange holds the real-world values of the first channel that the network saw as 0 and 1.
+	InputRange [2]float32 `json:"inputRange"`
 
 	// Codebook holds the feature vector of each code. A plain volume may need fewer than MaxCodes.
 	Codebook [][]float32 `json:"codebook"`
@@ -49,6 +51,14 @@ type Analysis struct {
 type Node struct {
 	Codes    []int   `json:"codes"`
 	Children []*Node `json:"children"`
+}
+
+// Inside returns the codebook without the code of what is outside, which comes last.
+func (a *Analysis) Inside() [][]float32 {
+	if a.Outside >= 0 {
+		return a.Codebook[:a.Outside]
+	}
+	return a.Codebook
 }
 
 // Voxels returns the number of voxels in a node.
