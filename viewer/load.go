@@ -80,7 +80,7 @@ func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volum
 		s.post(ctx, func() {
 			scan.MarkLoaded(first, end)
 			if r.Scan != scan || scan.Missing() == 0 {
-				r.hasGas = scan.Lowest() < gas
+				r.hounsfield = scan.InHounsfield()
 			}
 			if r.Scan != scan {
 				r.Scan, r.Index, r.grey, r.SliceMasks, r.SolidMasks = scan, ref.Index, nil, nil, nil

@@ -37,7 +37,7 @@ type Reading struct {
 	session     *Session
 	touched     bool // the user has begun to read, so nothing may change unasked
 	arriving    bool
-	hasGas      bool // the values reach as low as those of gas on CT
+	hounsfield  bool // the values could be Hounsfield units
 	wantedIndex int
 	wantedSlice atomic.Int64
 	grey        *solid.Grey

@@ -18,16 +18,13 @@ var ctPresets = []volume.Window{
 	{Name: "Liver", Center: 90, Width: 150},
 }
 
-// gas is a value in Hounsfield units that only gas and lung lie below.
-const gas = -500
-
 // unitNames spells out DICOM's codes for the units of PET and dose.
 var unitNames = map[string]string{"BQML": "Bq/mL", "GML": "g/mL", "CNTS": "counts", "GY": "Gy"}
 
 // Unit returns the unit of the scan's values. A file that names none is taken to be in Hounsfield
-// units once it has been recognised as CT and has values as low as gas, which MR never has.
+// units once it has been recognised as CT and its values bear that out.
 func (r *Reading) Unit() string {
-	if r.Scan.Unit == "" && r.Scan.Modality == "" && strings.HasPrefix(r.Series.Type, "ct-") && r.hasGas {
+	if r.Scan.Unit == "" && r.Scan.Modality == "" && strings.HasPrefix(r.Series.Type, "ct-") && r.hounsfield {
 		return "HU"
 	}
 	return cmp.Or(unitNames[r.Scan.Unit], r.Scan.Unit)

@@ -51,8 +51,8 @@ func (s *Scan) OpeningWindow() volume.Window {
 	return volume.Window{Center: (low + high) / 2, Width: high - low}
 }
 
-// Lowest returns about the lowest of the loaded values, or +Inf if there is none.
-func (s *Scan) Lowest() float64 { return slices.Min(append(s.sampleValues(), math.Inf(1))) }
+// InHounsfield reports whether the loaded values, if they are a CT's, are Hounsfield units.
+func (s *Scan) InHounsfield() bool { return volume.InHounsfield(s.sampleValues()) }
 
 // sampleValues returns finite values from all over the loaded slices, without padding.
 func (s *Scan) sampleValues() (values []float64) {
