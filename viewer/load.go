@@ -129,7 +129,7 @@ func (r *Reading) loadStructures(id string) {
 			Selection: explore.NewSelection(atlas), Silhouettes: solid.NewSilhouettes(atlas), whole: solid.NewLabels(atlas, s.options.Limits),
 		}
 		s.post(ctx, func() {
-			r.structures = structures
+			r.structures, structures.Record = structures, r.History.Record
 			if r.Scan != nil && !r.touched {
 				r.chooseWindow()
 			}

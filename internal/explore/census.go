@@ -60,8 +60,12 @@ func (c *census) shape(codes []int) (variance, distance float64) {
 	for _, code := range codes {
 		sum.add(c[code])
 	}
-	centroid := sum.position.Scale(1 / max(sum.count, 1))
-	return max(0, sum.squares/max(sum.count, 1)-centroid.Dot(centroid)), centroid.Norm()
+	return sum.shape()
+}
+
+func (m *moments) shape() (variance, distance float64) {
+	centroid := m.position.Scale(1 / max(m.count, 1))
+	return max(0, m.squares/max(m.count, 1)-centroid.Dot(centroid)), centroid.Norm()
 }
 
 // gradientFactors returns each code's mean gradient as a share of the largest: the paper's F.

@@ -19,10 +19,10 @@ const (
 
 // Look is how one structure is drawn.
 type Look struct {
-	hue int // index into hues
+	Hue uint8 `json:"hue"` // which of the harmonic hues
 	// Colour and Opacity are the user's choices. Zero leaves each to the harmonic rules.
-	Colour  Colour
-	Opacity float32
+	Colour  Colour  `json:"colour,omitzero"`
+	Opacity float32 `json:"opacity,omitzero"`
 }
 
 // harmonic returns a structure's colour by the paper's equations 1 to 3: the hue moves
@@ -31,7 +31,7 @@ func (l Look) harmonic(variance, distance, gradient float64) Colour {
 	if l.Colour != (Colour{}) {
 		return l.Colour
 	}
-	return hsv(hues[l.hue]+hueRange*(gradient-0.5), muting/(1+variance), 1/(1+distance))
+	return hsv(hues[int(l.Hue)%len(hues)]+hueRange*(gradient-0.5), muting/(1+variance), 1/(1+distance))
 }
 
 // harmonicOpacity is the paper's equation 4, (1 − σ²/max σ²)(1 + F), with a floor under its first factor.
@@ -47,11 +47,11 @@ func hsv(degrees, saturation, value float64) (c Colour) {
 	return c
 }
 
-// rarestHue returns the first of the hues that the fewest looks have.
-func rarestHue(taken []Look) int {
+// NewLook returns a look with the first of the hues that the fewest others have.
+func NewLook(taken []Look) Look {
 	var uses [len(hues)]int
 	for _, look := range taken {
-		uses[look.hue]++
+		uses[int(look.Hue)%len(hues)]++
 	}
 	rarest := 0
 	for hue, n := range uses {
@@ -59,5 +59,5 @@ func rarestHue(taken []Look) int {
 			rarest = hue
 		}
 	}
-	return rarest
+	return Look{Hue: uint8(rarest)}
 }

@@ -106,7 +106,7 @@ func (s *Selection) AddCurve() {
 	for _, other := range s.curves {
 		taken = append(taken, other.Look)
 	}
-	c.Look.hue = rarestHue(taken)
+	c.Look = NewLook(taken)
 	s.edit(func() { s.curves = append(s.curves, c) })
 }
 

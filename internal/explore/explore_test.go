@@ -8,6 +8,7 @@ import (
 
 	"voxroom/internal/explore"
 	"voxroom/internal/volume"
+	"voxroom/viewer"
 	"voxroom/viewer/viewertest"
 )
 
@@ -117,6 +118,8 @@ func TestAnyEditsUndoAndRedoAndNeverShowTheOutside(t *testing.T) {
 		func() { s.Toggle(row()) }, func() { s.Isolate(row()) }, func() { s.ToggleSplit(row()) },
 		s.Widen, s.Narrow, s.Reset, s.AddCurve, func() { s.UseCurves(!s.UsesCurves()) },
 	}
+	var history viewer.History
+	s.Record = history.Record
 	for range 500 {
 		s.Pick(byte(random.IntN(5)))
 		before := s.Table()
@@ -128,10 +131,10 @@ func TestAnyEditsUndoAndRedoAndNeverShowTheOutside(t *testing.T) {
 		if after == before {
 			continue
 		}
-		if s.Undo(); !reflect.DeepEqual(s.Table(), before) {
+		if history.Undo(); !reflect.DeepEqual(s.Table(), before) {
 			t.Fatal("undo did not bring the picture back")
 		}
-		if s.Redo(); !reflect.DeepEqual(s.Table(), after) {
+		if history.Redo(); !reflect.DeepEqual(s.Table(), after) {
 			t.Fatal("redo did not bring the edit back")
 		}
 	}
@@ -152,6 +155,8 @@ func TestACurveSelectsByItsDotProductInSpectralOrder(t *testing.T) {
 
 func TestCurvesStartFromVoxelsAndOneDragIsOneUndo(t *testing.T) {
 	s := phantom(t)
+	var history viewer.History
+	s.Record = history.Record
 	s.UseCurves(true)
 	for _, code := range []byte{head, left} {
 		s.Pick(code)
@@ -159,17 +164,17 @@ func TestCurvesStartFromVoxelsAndOneDragIsOneUndo(t *testing.T) {
 	}
 	wantShown(t, s, left, head)
 
-	s.Hold(true)
+	history.Hold(true)
 	for _, threshold := range []float64{0.95, 0.99, 1} {
 		curve := s.Curves()[0]
 		curve.Threshold = threshold
 		s.SetCurve(0, curve)
 	}
-	s.Hold(false)
+	history.Hold(false)
 	wantShown(t, s, left)
-	s.Undo()
+	history.Undo()
 	wantShown(t, s, left, head)
-	s.Undo()
+	history.Undo()
 	wantShown(t, s, head)
 }
 

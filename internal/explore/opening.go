@@ -41,7 +41,7 @@ func (s *Selection) open() {
 		}
 	}
 	for n, id := range slices.Concat(shown, slices.DeleteFunc(s.tips(Root), func(id NodeID) bool { return s.nodes[id].shown })) {
-		s.nodes[id].look.hue = n % len(hues)
+		s.nodes[id].look.Hue = uint8(n)
 	}
 }
 

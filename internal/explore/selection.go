@@ -5,17 +5,14 @@ import (
 	"slices"
 )
 
-// maxUndo bounds the history. A step costs a few kilobytes.
-const maxUndo = 200
-
-// Selection is what a user has chosen to see of an atlas, and the history of that choice.
+// Selection is what a user has chosen to see of an atlas.
 type Selection struct {
 	Atlas *Atlas
+	// Record, if set, is given the means to take back each change, and to make it again.
+	Record func(undo, redo func())
 	choice
-	undo, redo []choice
-	gesture    gesture
-	table      *Table
-	piece      *piece
+	table *Table
+	piece *piece
 }
 
 // choice is all that an undo brings back.
@@ -29,15 +26,6 @@ type choice struct {
 	curves    []Curve
 	useCurves bool
 }
-
-// gesture is how far a drag has come whose changes make one step of the history.
-type gesture int
-
-const (
-	noGesture gesture = iota
-	gestureBegun
-	gestureRecorded
-)
 
 // NewSelection returns the selection to open with.
 func NewSelection(a *Atlas) *Selection {
@@ -66,33 +54,8 @@ func (s *Selection) edit(change func()) {
 	if reflect.DeepEqual(before, s.choice) {
 		return
 	}
-	if s.gesture != gestureRecorded {
-		s.undo = append(s.undo[max(0, len(s.undo)-maxUndo+1):], before)
-	}
-	if s.gesture == gestureBegun {
-		s.gesture = gestureRecorded
-	}
-	s.redo, s.table = nil, nil
-}
-
-// Hold says whether a drag is under way. All that one drag changes is undone together.
-func (s *Selection) Hold(held bool) {
-	if !held {
-		s.gesture = noGesture
-	} else if s.gesture == noGesture {
-		s.gesture = gestureBegun
-	}
-}
-
-// Undo takes back the last change.
-func (s *Selection) Undo() { s.travel(&s.undo, &s.redo) }
-
-// Redo makes the last undone change again.
-func (s *Selection) Redo() { s.travel(&s.redo, &s.undo) }
-
-func (s *Selection) travel(from, to *[]choice) {
-	if last := len(*from) - 1; last >= 0 {
-		*to = append(*to, s.choice)
-		s.choice, *from, s.table = (*from)[last], (*from)[:last], nil
+	if s.table = nil; s.Record != nil {
+		swap := func() { s.choice, before, s.table = before, s.choice, nil }
+		s.Record(swap, swap)
 	}
 }

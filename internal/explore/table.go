@@ -1,11 +1,6 @@
 package explore
 
-import (
-	"math"
-	"slices"
-
-	"voxroom/internal/analysis"
-)
+import "voxroom/internal/analysis"
 
 // Layer is one structure as it is drawn.
 type Layer struct {
@@ -30,36 +25,19 @@ type codeSet struct {
 
 // table lays structures over each other, the last on top.
 func (a *Atlas) table(structures []codeSet) *Table {
-	widest := math.SmallestNonzeroFloat64
-	for _, s := range structures {
-		variance, _ := a.census.shape(s.codes)
-		widest = max(widest, variance)
-	}
 	t, gradients := &Table{}, a.census.gradientFactors()
-	opacities := make([]float64, len(structures))
+	looks, shapes := make([]Look, len(structures)), make([]Shape, len(structures))
 	for n, s := range structures {
-		variance, distance := a.census.shape(s.codes)
-		t.Layers = append(t.Layers, Layer{Colour: a.colour(s), Opacity: s.look.Opacity})
-		gradient, voxels := 0.0, 0
+		shape, voxels := &shapes[n], 0
+		shape.variance, shape.distance = a.census.shape(s.codes)
 		for _, code := range s.codes {
-			t.LayerOf[code] = uint16(len(t.Layers))
-			t.Shades[code] = s.look.harmonic(variance, distance, gradients[code])
-			gradient, voxels = gradient+gradients[code]*float64(a.Counts[code]), voxels+a.Counts[code]
+			t.LayerOf[code] = uint16(n + 1)
+			t.Shades[code] = s.look.harmonic(shape.variance, shape.distance, gradients[code])
+			shape.gradient, voxels = shape.gradient+gradients[code]*float64(a.Counts[code]), voxels+a.Counts[code]
 		}
-		if voxels > 0 {
-			opacities[n] = harmonicOpacity(variance, widest, gradient/float64(voxels))
-		}
+		looks[n], shape.gradient = s.look, shape.gradient/float64(max(voxels, 1))
 	}
-	// Opacities are relative: the most opaque structure, and any near it, is solid.
-	const nearlySolid = 0.75
-	for n, opacity := range opacities {
-		if t.Layers[n].Opacity == 0 {
-			t.Layers[n].Opacity = 1
-			if share := opacity / slices.Max(opacities); share < nearlySolid {
-				t.Layers[n].Opacity = float32(max(share, minOpacity))
-			}
-		}
-	}
+	t.Layers = layers(looks, shapes)
 	return t
 }
 

@@ -179,7 +179,7 @@ func (s *Selection) split(id NodeID) {
 		taken = append(taken, s.nodes[tip].look)
 	}
 	for _, child := range children {
-		s.nodes[child] = nodeState{shown: s.nodes[id].shown, look: Look{hue: rarestHue(taken)}}
+		s.nodes[child] = nodeState{shown: s.nodes[id].shown, look: NewLook(taken)}
 	}
 	s.nodes[s.narrower(id)].look = s.nodes[id].look
 	s.nodes[id].split = true

@@ -69,14 +69,14 @@ func FromRows(dims [3]int, box Box, mark func(j, k int, line []bool)) *Mask {
 		for j := box.Low[1]; j < box.High[1]; j++ {
 			clear(line)
 			mark(j, box.Low[2]+n, line)
-			eachRun(line, func(_ bool, start, end int) { planes[n] = planes[n].with(j, box.Low[0]+start, box.Low[0]+end) })
+			EachRun(line, func(_ bool, start, end int) { planes[n] = planes[n].with(j, box.Low[0]+start, box.Low[0]+end) })
 		}
 	})
 	return assemble(dims, box.Low[2], planes)
 }
 
-// eachRun visits the stretches of a line that have one value other than zero.
-func eachRun[T comparable](line []T, visit func(value T, start, end int)) {
+// EachRun visits the stretches of a line that have one value other than zero.
+func EachRun[T comparable](line []T, visit func(value T, start, end int)) {
 	var zero T
 	for end := 0; end < len(line); {
 		start, value := end, line[end]
@@ -113,7 +113,7 @@ func FromBox(dims [3]int, box Box) *Mask {
 func FromLabels[T comparable](dims [3]int, labels []T) map[T]*Mask {
 	builders := map[T]*Builder{}
 	for row := range dims[1] * dims[2] {
-		eachRun(labels[row*dims[0]:][:dims[0]], func(label T, start, end int) {
+		EachRun(labels[row*dims[0]:][:dims[0]], func(label T, start, end int) {
 			if builders[label] == nil {
 				builders[label] = NewBuilder(dims)
 			}

@@ -141,6 +141,23 @@ func (m *Mask) Rows() iter.Seq[Row] {
 	}
 }
 
+// Voxels yields the column, row and slice of the first voxel, and then of every stride-th.
+func (m *Mask) Voxels(stride int) iter.Seq[[3]int] {
+	return func(yield func([3]int) bool) {
+		skip := 0
+		for row := range m.Rows() {
+			for _, run := range row.Runs {
+				for ; skip < int(run.End-run.Start); skip += stride {
+					if !yield([3]int{int(run.Start) + skip, row.J, row.K}) {
+						return
+					}
+				}
+				skip -= int(run.End - run.Start)
+			}
+		}
+	}
+}
+
 // Equal reports whether two masks hold the same voxels of volumes of the same size.
 func (m *Mask) Equal(other *Mask) bool {
 	return m.dims == other.dims && m.first == other.first && slices.EqualFunc(m.planes, other.planes, func(a, b *plane) bool {

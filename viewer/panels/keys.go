@@ -70,7 +70,7 @@ func readingKeys(opened *viewer.Reading) map[string]func() {
 		keys[strconv.Itoa(n+1)] = func() { r.SetWindow(w) }
 	}
 	if s := opened.Structures(); s != nil {
-		keys["ctrl+z"], keys["ctrl+y"], keys["p"] = s.Undo, s.Redo, opened.TogglePiece
+		keys["p"] = opened.TogglePiece
 		if !s.UsesCurves() {
 			keys["w"], keys["n"] = s.Widen, s.Narrow
 		}

@@ -40,7 +40,6 @@ func (u *UI) drawStructures(at image.Rectangle) {
 			u.drawAbsence(r)
 			return
 		}
-		s.Hold(imgui.IsMouseDown(imgui.MouseButtonLeft))
 		before := s.Table()
 		u.drawModes(s)
 		u.drawPiece(r, s)

@@ -46,19 +46,15 @@ func (l Lattice) Follow(cells *structure.Mask) *structure.Mask {
 // noise estimates the variance of the scan's noise from neighbouring voxels of a sample of the cells.
 func (l Lattice) noise(cells *structure.Mask) float64 {
 	const samples, medianToVariance = 2000, 1 / (2 * 0.4549) // 0.4549 is the median of χ² with one degree
-	if cells.Count() < samples/10 { // so few may all lie on an edge
+	if cells.Count() < samples/10 {                          // so few may all lie on an edge
 		cells = structure.FromBox(l.Dims, cells.Bounds().Padded([3]int{3, 3, 3}, l.Dims))
 	}
-	squares, pair, stride, skip := []float64{0}, make([]float32, min(2, l.Scan.Dims[0])), 1+cells.Count()/samples, 0
-	for row := range cells.Rows() {
-		for _, run := range row.Runs {
-			for ; skip < int(run.End-run.Start); skip += stride {
-				l.read(pair, min(l.Voxel(0, int(run.Start)+skip), l.Scan.Dims[0]-len(pair)), l.Voxel(1, row.J), l.Voxel(2, row.K))
-				step := float64(pair[len(pair)-1] - pair[0])
-				squares = append(squares, step*step)
-			}
-			skip -= int(run.End - run.Start)
-		}
+	var squares []float64
+	pair := make([]float32, min(2, l.Scan.Dims[0]))
+	for cell := range cells.Voxels(1 + cells.Count()/samples) {
+		l.read(pair, min(l.Voxel(0, cell[0]), l.Scan.Dims[0]-len(pair)), l.Voxel(1, cell[1]), l.Voxel(2, cell[2]))
+		step := float64(pair[len(pair)-1] - pair[0])
+		squares = append(squares, step*step)
 	}
 	slices.Sort(squares)
 	return medianToVariance * squares[len(squares)/2]

@@ -104,6 +104,9 @@ func (c *Classifier) spread(of *class) (centre volume.Vec, variance float64) {
 // surrounding returns the class that gets whatever no other claims. Probes throughout the volume each
 // cast two votes: one for the class with the nearest mark, and one shared by how often marks have the probe's code.
 func (c *Classifier) surrounding() uint8 {
+	if c.options.Surrounding != Unmarked {
+		return c.options.Surrounding
+	}
 	const probesPerAxis = 6
 	numbers := c.numbers()
 	votes, nearness, likeness := make([]float64, len(numbers)), make([]float64, len(numbers)), make([]float64, len(numbers))

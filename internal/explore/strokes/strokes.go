@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"voxroom/internal/analysis"
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
 
@@ -21,9 +22,11 @@ const Unmarked = 0
 // ErrOneClass is the error for marks of fewer than two classes.
 var ErrOneClass = errors.New("strokes need at least two classes: mark the structure, and also what lies around it")
 
-// Options serve to measure what a part of the method earns. The zero value is the default.
+// Options adjust a classifier. The zero value is the default.
 type Options struct {
-	PlainSVM bool // leave the scatter matrices out of the objective
+	// Surrounding is the class that gets what no other claims, and must have marks. Unmarked leaves the choice to them.
+	Surrounding uint8
+	PlainSVM    bool // leave the scatter matrices out of the objective, to measure what they earn
 }
 
 // Classifier holds the marks on one volume and what it has learnt from them. Voxels are numbered on
@@ -33,6 +36,7 @@ type Classifier struct {
 	options Options
 	classes map[uint8]*class
 	places  map[int]place // of each marked voxel
+	matched map[uint8]*structure.Mask
 }
 
 type place struct {
@@ -99,7 +103,7 @@ func (c *Classifier) erase(voxel int) {
 
 // Segment learns the marks as they now are. Later painting does not change its result.
 func (c *Classifier) Segment() (*Segmentation, error) {
-	if len(c.classes) < 2 {
+	if len(c.classes) < 2 || c.options.Surrounding != Unmarked && c.classes[c.options.Surrounding] == nil {
 		return nil, ErrOneClass
 	}
 	s := &Segmentation{image: c.image, surrounding: c.surrounding(), marks: map[uint8][]mark{}}
