@@ -31,15 +31,15 @@ func ownAxes(h *volume.Header) slice.Axes {
 	if !isFlat(h) {
 		return slice.ScanAxes(&h.Geometry)
 	}
-	right, down := acquiredScreen(h)
+	right, down := acquiredScreen(h, true)
 	return slice.Axes{right, down, right.Cross(down)}
 }
 
 // acquiredScreen returns the directions across the screen in which an acquired slice is shown: in
 // radiological convention, but a 2D DICOM image as it is stored. Other formats store no way up.
-func acquiredScreen(h *volume.Header) (right, down volume.Vec) {
+func acquiredScreen(h *volume.Header, flat bool) (right, down volume.Vec) {
 	g := &h.Geometry
-	if isFlat(h) && (h.Modality != "" || !g.Oriented) {
+	if flat && (h.Modality != "" || !g.Oriented) {
 		right = g.Column.Unit()
 		return right, right.Cross(g.Row).Unit().Cross(right)
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"voxroom/internal/explore/quantify"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 	"voxroom/viewer/solid"
@@ -39,15 +39,18 @@ func (r *Reading) Captions(p Pane, plane slice.Plane) Captions {
 	}
 	if known.Scaled {
 		length := roundDown(plane.Pixel * float64(plane.Width) / 4)
-		c.Bar, c.BarLabel = length/plane.Pixel, Length(length, known)
+		c.Bar, c.BarLabel = length/plane.Pixel, quantify.Length(length, known)
 	}
 	if p == Solid {
 		c.BottomRight = []string{r.Title(p)}
+		if r.Scene(plane).MIP {
+			c.BottomRight[0] += " MIP"
+		}
 		return c
 	}
 	stops := r.Stops(p)
 	c.BottomRight = present(r.thickness(stops), fmt.Sprintf("%s  %d/%d", r.Title(p), stops.Nearest(r.Crosshair)+1, len(stops.Offsets)))
-	window := fmt.Sprintf("W %s  L %s", Number(r.Window.Width), Number(r.Window.Center))
+	window := fmt.Sprintf("W %s  L %s", quantify.Number(r.Window.Width), quantify.Number(r.Window.Center))
 	if r.Invert {
 		window += "  inverted"
 	}
@@ -68,13 +71,16 @@ func roundDown(length float64) float64 {
 
 // Title names a pane by the way it now looks. Without orientation it names no anatomy.
 func (r *Reading) Title(p Pane) string {
-	switch {
-	case p == Solid:
+	if p == Solid {
 		return "3D"
-	case r.Flat():
+	}
+	return r.planeName(r.Normal(p))
+}
+
+func (r *Reading) planeName(normal volume.Vec) string {
+	if r.Flat() {
 		return "Image"
 	}
-	normal := r.Normal(p)
 	shares := []float64{math.Abs(normal[2]), math.Abs(normal[1]), math.Abs(normal[0])}
 	nearest := slices.Index(shares, slices.Max(shares))
 	title := [3]string{"XY", "XZ", "YZ"}[nearest]
@@ -105,11 +111,11 @@ func (r *Reading) thickness(stops slice.Stops) string {
 	known := r.Scan.Geometry.Known
 	switch {
 	case r.Slab.Mode != slice.Thin && !r.Flat():
-		return SlabNames[r.Slab.Mode] + " " + Length(r.Slab.Thickness, known)
+		return SlabNames[r.Slab.Mode] + " " + quantify.Length(r.Slab.Thickness, known)
 	case !known.Scaled:
 		return ""
 	case stops.Acquired && r.Scan.Thickness > 0:
-		return Length(r.Scan.Thickness, known) + " thick"
+		return quantify.Length(r.Scan.Thickness, known) + " thick"
 	case r.Flat():
 		return ""
 	}
@@ -117,7 +123,7 @@ func (r *Reading) thickness(stops slice.Stops) string {
 	if n == len(stops.Offsets) {
 		return ""
 	}
-	return Length(stops.Offsets[n]-stops.Offsets[n-1], known) + " apart"
+	return quantify.Length(stops.Offsets[n]-stops.Offsets[n-1], known) + " apart"
 }
 
 func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
@@ -132,7 +138,7 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	raise(r.Outdated, "More images have arrived")
 	raise(r.Trouble != nil, "Loading has stopped")
 	raise(s.Missing() > 0, fmt.Sprintf("Loading %d%%", 100*(s.Dims[2]-s.Missing())/s.Dims[2]))
-	raise(r.incomplete(), "Incomplete: not every file could be read")
+	raise(r.Series.Incomplete || lacksFiles(r.Series), "Incomplete: not every file could be read")
 	raise(len(s.Geometry.Holes) > 0, "Slices are missing")
 	raise(s.Lossy, "Lossy compression")
 	raise(!s.Geometry.Oriented, "Orientation unknown")
@@ -144,11 +150,6 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	return flags
 }
 
-// incomplete reports whether the series lacks a file. Once its analysis has failed, only a warning says so.
-func (r *Reading) incomplete() bool {
-	return lacksFiles(r.Series) || slices.ContainsFunc(r.Series.Warnings, func(w string) bool { return strings.HasPrefix(w, "incomplete") })
-}
-
 // Probe describes the voxel nearest to a patient position, or returns "" if there is none.
 func (r *Reading) Probe(patient volume.Vec) string {
 	i, j, k, ok := r.Scan.Voxel(patient)
@@ -158,7 +159,7 @@ func (r *Reading) Probe(patient volume.Vec) string {
 	case r.Scan.Channels == 3:
 		return fmt.Sprintf("RGB %.0f %.0f %.0f", r.Scan.Value(i, j, k, 0), r.Scan.Value(i, j, k, 1), r.Scan.Value(i, j, k, 2))
 	}
-	value := join(" ", Number(r.Scan.Value(i, j, k, 0)), r.Unit())
+	value := join(" ", quantify.Number(r.Scan.Value(i, j, k, 0)), r.Unit())
 	if r.Slab.Mode != slice.Thin && !r.Flat() {
 		return value + " in the middle slice"
 	}

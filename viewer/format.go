@@ -1,13 +1,13 @@
 package viewer
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"voxroom/internal/explore/quantify"
 	"voxroom/internal/volume"
 )
 
@@ -31,46 +31,9 @@ func Date(dicom string) string {
 	return dicom
 }
 
-// Number writes a value with three significant digits, or more before the point.
-func Number(value float64) string {
-	size := math.Abs(value)
-	text := strconv.FormatFloat(value, 'g', 3, 64)
-	if size >= 100 && size < 1e10 {
-		text = strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	if size == 0 {
-		return "0"
-	}
-	return strings.Replace(text, "-", "−", 1)
-}
-
-// Length writes a length of patient space in a unit that suits it.
-func Length(mm float64, known volume.Known) string {
-	switch {
-	case !known.Scaled:
-		return Number(mm) + " voxels"
-	case mm < 0.9995e-3:
-		return Number(mm*1e6) + " nm"
-	case mm < 0.09995:
-		return Number(mm*1e3) + " µm"
-	}
-	return Number(mm) + " mm"
-}
-
 // Bulk writes the volume of so many voxels of a grid, in a unit that suits it.
 func Bulk(voxels int, g volume.Grid) string {
-	mm3 := float64(voxels) * g.VoxelVolume()
-	switch {
-	case !g.Scaled:
-		return strconv.Itoa(voxels) + " voxels"
-	case mm3 < 1e-12:
-		return Number(mm3*1e18) + " nm³"
-	case mm3 < 1e-3:
-		return Number(mm3*1e9) + " µm³"
-	case mm3 < 100:
-		return Number(mm3) + " mm³"
-	}
-	return Number(mm3/1000) + " mL"
+	return quantify.Bulk(float64(voxels)*g.VoxelVolume(), g.Known)
 }
 
 // Plural writes a count of things.

@@ -21,6 +21,8 @@ type Names struct {
 	Series   string
 	Source   string
 	Warnings []string
+	// ModelNote says why a model was not used, and can quote the descriptions of series.
+	ModelNote string
 }
 
 // Names returns a series' texts. With identity hidden they hold no date and no free text, as
@@ -35,14 +37,15 @@ func (p Preferences) Names(row api.Series) Names {
 		return names
 	}
 	names := Names{
-		Patient:  join("", PersonName(id.PatientName)),
-		Record:   join("", labelled("ID", id.PatientID)),
-		Born:     join(dot, labelled("Born", Date(id.BirthDate)), id.Sex),
-		Date:     join("", Date(id.StudyDate)),
-		Study:    join("", id.StudyDescription),
-		Series:   join(dot, id.SeriesNumber, id.Description),
-		Source:   join("", row.Source),
-		Warnings: warnings(row),
+		Patient:   join("", PersonName(id.PatientName)),
+		Record:    join("", labelled("ID", id.PatientID)),
+		Born:      join(dot, labelled("Born", Date(id.BirthDate)), id.Sex),
+		Date:      join("", Date(id.StudyDate)),
+		Study:     join("", id.StudyDescription),
+		Series:    join(dot, id.SeriesNumber, id.Description),
+		Source:    join("", row.Source),
+		Warnings:  warnings(row),
+		ModelNote: join("", row.ModelNote),
 	}
 	if id.Description == "" {
 		names.Series = join("", labelled("Series", id.SeriesNumber))

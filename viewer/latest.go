@@ -41,6 +41,15 @@ func (w *Worklist) latest() (best api.Series) {
 
 // mainSeries returns the largest viewable series in the study of best that is not named as a mask.
 func (w *Worklist) mainSeries(best api.Series) api.Series {
+	for _, row := range w.rows {
+		if row.Viewable && sameStudy(row, best) && outranks(row, best) {
+			best = row
+		}
+	}
+	return best
+}
+
+func outranks(a, b api.Series) bool {
 	size := func(row api.Series) int {
 		if maskWords.MatchString(row.Identity.Description) {
 			return 0
@@ -51,12 +60,7 @@ func (w *Worklist) mainSeries(best api.Series) api.Series {
 		}
 		return voxels
 	}
-	for _, row := range w.rows {
-		if row.Viewable && sameStudy(row, best) && cmp.Or(cmp.Compare(size(row), size(best)), compareSeries(best, row)) > 0 {
-			best = row
-		}
-	}
-	return best
+	return cmp.Or(cmp.Compare(size(a), size(b)), compareSeries(b, a)) > 0
 }
 
 // receiving reports whether a study has a series that is yet to become viewable.

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"syscall"
 
-	"voxroom/internal/analysis"
 	"voxroom/internal/api"
-	"voxroom/internal/explore"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 	"voxroom/viewer/solid"
@@ -20,7 +18,7 @@ const chunkBytes = 4 << 20
 // read. What is shown stays until the first of them are there.
 func (r *Reading) loadVolume(index int) {
 	r.stopVoxels()
-	s, ref := r.session, api.VolumeRef{Series: r.Series.ID, Revision: r.Series.Revision, Index: index}
+	s, ref, entered := r.session, r.volumeRef(index), r.Series.Spacing
 	ctx, stop := context.WithCancel(s.ctx)
 	r.stopVoxels, r.wantedIndex, r.Trouble = stop, index, nil
 	if r.placed == nil {
@@ -38,7 +36,8 @@ func (r *Reading) loadVolume(index int) {
 			s.post(ctx, func() { r.Trouble = err })
 			return
 		}
-		v := &volume.Volume{Header: header, Data: make([]byte, header.Bytes())}
+		v, spacing := withSpacing(&volume.Volume{Header: header, Data: make([]byte, header.Bytes())}, entered)
+		s.post(ctx, func() { r.spacing = spacing })
 		if r.stream(ctx, ref, v) && !isFlat(&header) && r == r.leader {
 			whole := slice.NewScan(v)
 			whole.MarkLoaded(0, v.Dims[2])
@@ -46,6 +45,10 @@ func (r *Reading) loadVolume(index int) {
 			s.post(ctx, func() { r.grey = grey })
 		}
 	})
+}
+
+func (r *Reading) volumeRef(index int) api.VolumeRef {
+	return api.VolumeRef{Series: r.Series.ID, Revision: r.Series.Revision, Index: index}
 }
 
 // fits refuses a volume whose allocation would end the program.
@@ -83,7 +86,11 @@ func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volum
 				r.hounsfield = scan.InHounsfield()
 			}
 			if r.Scan != scan {
-				r.Scan, r.Index, r.grey, r.SliceMasks, r.SolidMasks = scan, ref.Index, nil, nil, nil
+				r.Scan, r.grey, r.SliceMasks, r.SolidMasks = scan, nil, nil, nil
+				if ref.Index != r.Index {
+					r.switchAnalysis(ref.Index)
+				}
+				r.followMeasurements()
 				r.place()
 			} else if scan.Missing() == 0 && !r.touched {
 				r.chooseWindow()
@@ -101,38 +108,4 @@ func nearestUndone(done []bool, wanted int) int {
 			}
 		}
 	}
-}
-
-func (r *Reading) loadStructures(id string) {
-	r.stopStructures()
-	s := r.session
-	ctx, stop := context.WithCancel(s.ctx)
-	r.stopStructures, r.analysisID, r.StructureTrouble = stop, id, nil
-	s.active.Go(func() {
-		var tables *analysis.Analysis
-		var codes []byte
-		if !s.persist(ctx, &r.StructureTrouble, func() (err error) {
-			if tables, err = s.daemon.Analysis(ctx, id); err != nil {
-				return err
-			}
-			codes = make([]byte, tables.Grid.Voxels())
-			return s.daemon.ReadCodes(ctx, id, codes)
-		}) {
-			return
-		}
-		atlas, err := explore.NewAtlas(tables, codes)
-		if err != nil {
-			s.post(ctx, func() { r.StructureTrouble = err })
-			return
-		}
-		structures := &Structures{
-			Selection: explore.NewSelection(atlas), Silhouettes: solid.NewSilhouettes(atlas), whole: solid.NewLabels(atlas, s.options.Limits),
-		}
-		s.post(ctx, func() {
-			r.structures, structures.Record = structures, r.History.Record
-			if r.Scan != nil && !r.touched {
-				r.chooseWindow()
-			}
-		})
-	})
 }

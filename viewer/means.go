@@ -5,6 +5,7 @@ import (
 
 	"voxroom/internal/analysis"
 	"voxroom/internal/explore"
+	"voxroom/internal/explore/quantify"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 )
@@ -40,7 +41,7 @@ func (r *Reading) means() (means []Mean) {
 			}
 		}
 		if count > 0 {
-			means = append(means, Mean{layer.Colour, join(" ", "Mean", Number(sum/count), r.Unit())})
+			means = append(means, Mean{layer.Colour, join(" ", "Mean", quantify.Number(sum/count), r.Unit())})
 		}
 	}
 	return means

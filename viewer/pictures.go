@@ -38,17 +38,19 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 		scene.Labels = s.labels(limits)
 	}
 	var previewed *solid.Labels
-	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 {
+	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 && !r.ImageOnly {
 		previewed, scene.Table = scene.Labels, s.Table()
 	}
-	if r.showsStructures() && len(r.SolidMasks) > 0 {
+	if r.showsStructures() && len(r.SolidMasks) > 0 && !r.ImageOnly {
 		if m := r.solidMasks; m.Masks == nil || m.with != previewed || !slices.Equal(m.Layers, r.SolidMasks[:min(len(r.SolidMasks), solid.MaxMasks)]) || m.Scan != r.Scan {
 			r.solidMasks = solidMasks{solid.NewMasks(r.Scan, r.SolidMasks, previewed, limits), previewed}
 		}
 		scene.Masks = r.solidMasks.Masks
 	}
 	if _, ok := scene.Surfaces(); !ok {
-		scene.Labels = nil
+		if scene.MIP = r.MIP; !r.MIP { // inverted, the air would hide the body
+			scene.Ramp = r.Scan.Ramp(r.Window, r.Scan.Inverted)
+		}
 	} else if !r.IsCut {
 		scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
 	}

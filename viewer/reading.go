@@ -43,7 +43,9 @@ type Reading struct {
 	grey        *solid.Grey
 	solidMasks  solidMasks
 	structures  *Structures
-	analysisID  string // of the structures that are loaded or on their way
+	analyses
+	measured *measurements
+	spacing  spacing
 
 	stopVoxels, stopStructures context.CancelFunc
 }
@@ -52,6 +54,7 @@ type Reading struct {
 type Structures struct {
 	*explore.Selection
 	Silhouettes  *solid.Silhouettes
+	id           string        // of the analysis
 	whole, drawn *solid.Labels // of the atlas, and of the selection's piece of it
 }
 
@@ -77,7 +80,8 @@ func newReading(s *Session, row api.Series, leader *Reading) *Reading {
 func (r *Reading) start(row api.Series) {
 	r.close()
 	r.Series, r.Outdated = row, false
-	r.Scan, r.grey, r.structures, r.analysisID, r.StructureTrouble = nil, nil, nil, "", nil
+	r.Scan, r.grey, r.structures, r.StructureTrouble = nil, nil, nil, nil
+	r.Index, r.analyses, r.measured = row.Representative, analyses{}, &measurements{}
 	if r == r.leader {
 		*r.History, r.session.Tool = History{}, nil
 	}
@@ -103,12 +107,13 @@ func (r *Reading) follow(row api.Series) {
 	case row.ID == "" || row.Study != r.Series.Study || patientOf(row) != patientOf(r.Series):
 		r.Withdrawn = true
 		r.close()
+	case row.Revision == r.Series.Revision && row.Spacing != r.Series.Spacing:
+		r.placed = nil // every position has changed
+		r.start(row)
 	case row.Revision == r.Series.Revision:
 		r.Series = row
-		// A second analysis would take away what the user has made of the first.
-		if r == r.leader && row.Analysis != "" && row.Analysis != r.analysisID && (r.structures == nil || !r.touched) {
-			r.loadStructures(row.Analysis)
-		}
+		r.followAnalysis()
+		r.followMeasurements()
 	case row.Viewable && r.touched:
 		r.Outdated = true
 	case row.Viewable:
@@ -117,7 +122,10 @@ func (r *Reading) follow(row api.Series) {
 }
 
 // Touch notes that the user is reading. From then on a later revision waits for [Reading.Refresh].
-func (r *Reading) Touch() { r.touched = true }
+func (r *Reading) Touch() {
+	r.touched = true
+	r.session.touches++
+}
 
 // Refresh moves on to the latest revision, at the same place in the patient.
 func (r *Reading) Refresh() {
@@ -138,7 +146,7 @@ func (r *Reading) ShowVolume(index int) {
 
 // Structures returns the structures of the volume that is shown, or nil.
 func (r *Reading) Structures() *Structures {
-	if r.Scan == nil || r.Index != r.Series.Representative {
+	if r.Scan == nil {
 		return nil
 	}
 	return r.structures
@@ -150,5 +158,5 @@ func (r *Reading) settled() (bool, error) {
 	}
 	voxels := r.Scan != nil && r.Scan.Missing() == 0 && (r.Flat() || r.grey != nil)
 	structures := !pending(r.Series) && !r.arriving && (r.analysisID == "" || r.structures != nil)
-	return voxels && structures, cmp.Or(r.Trouble, r.StructureTrouble)
+	return voxels && structures && !r.measured.listing, cmp.Or(r.Trouble, r.StructureTrouble)
 }

@@ -3,8 +3,10 @@ package viewer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"voxroom/internal/api"
 )
@@ -23,7 +25,6 @@ type saves struct {
 	sending bool
 	drained []chan struct{}
 	delay   error // why the edit being sent has not arrived
-	refusal error // of the last edit that was refused
 }
 
 type waitingSave struct {
@@ -69,7 +70,7 @@ func (s *Session) deliver(r request) {
 		if refusal, refused := errors.AsType[*api.Error](err); err == nil || refused && refusal.Status < http.StatusInternalServerError {
 			s.post(s.ctx, func() {
 				if err != nil {
-					q.refusal = err
+					s.notify("An edit could not be saved", err)
 				} else if r.done != nil {
 					r.done()
 				}
@@ -113,8 +114,14 @@ func (s *Session) Unsaved() (edits int, delay error) {
 	return edits, s.saves.delay
 }
 
-// Refusal says why the daemon would not take an edit, until [Session.DismissRefusal].
-func (s *Session) Refusal() error { return s.saves.refusal }
-
-// DismissRefusal notes that the user has seen the refusal.
-func (s *Session) DismissRefusal() { s.saves.refusal = nil }
+// Flush waits for the daemon to take every edit, and fails if some are left after a time.
+func (s *Session) Flush(patience time.Duration) error {
+	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+		s.Update()
+		if edits, delay := s.Unsaved(); edits == 0 {
+			return nil
+		} else if time.Now().After(deadline) {
+			return errors.Join(fmt.Errorf("%s could not be saved", Plural(edits, "edit")), delay)
+		}
+	}
+}

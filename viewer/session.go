@@ -24,12 +24,22 @@ type Daemon interface {
 	Header(ctx context.Context, ref api.VolumeRef) (volume.Header, error)
 	ReadVoxels(ctx context.Context, ref api.VolumeRef, offset int64, dst []byte) error
 	Analysis(ctx context.Context, id string) (*analysis.Analysis, error)
+	Preview(ctx context.Context, ref api.VolumeRef) (*volume.Volume, error)
+	Import(ctx context.Context, paths []string, progress func(float64)) ([]api.Series, error)
+	Catalogue(ctx context.Context) (api.Catalogue, error)
+	SetType(ctx context.Context, id, name string) (api.Series, error)
+	SetModel(ctx context.Context, id, name string) (api.Series, error)
+	AnalyseVolume(ctx context.Context, id string, index int) error
+	Measurements(ctx context.Context, series string) ([]api.Measurement, error)
+	SaveMeasurement(ctx context.Context, m api.Measurement) (api.Measurement, error)
+	DeleteMeasurement(ctx context.Context, id string, version int) (api.Work, error)
 	ReadCodes(ctx context.Context, id string, dst []byte) error
 }
 
 // Options configures a session.
 type Options struct {
-	Open   Request // if zero, the latest scan opens
+	Open   Request  // if zero, the latest scan opens
+	Import []string // files and folders to import, and to open instead
 	Limits solid.Limits
 	// Wake is called, from any goroutine, when Update has something to do.
 	Wake func()
@@ -53,6 +63,8 @@ type Session struct {
 	Offline error
 	// Tool has the left button, unless it is nil. It is put down when another series is opened.
 	Tool Tool
+	// Catalogue is empty until [Session.FetchCatalogue].
+	Catalogue api.Catalogue
 
 	ctx        context.Context
 	daemon     Daemon
@@ -62,6 +74,11 @@ type Session struct {
 	thumbnails thumbnails
 	saves      saves
 	unasked    bool // the open series opened by itself
+	touches    int  // of any series
+	notices    []Notice
+	uploads    []*upload
+	// nothingImported is why an import gave no series. No other then opens by itself, to be taken for it.
+	nothingImported error
 
 	mu     sync.Mutex
 	inbox  []func()
@@ -73,6 +90,9 @@ type Session struct {
 func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
 	s := &Session{daemon: daemon, options: options, wanted: options.Open}
 	s.ctx, s.stop = context.WithCancel(ctx)
+	if len(options.Import) > 0 {
+		s.Import(options.Import)
+	}
 	s.active.Go(func() {
 		var reported string // the same news twice would draw the window for nothing
 		for {
@@ -157,7 +177,7 @@ func (s *Session) receive(event api.Event) {
 	}
 	if s.Awaiting() {
 		s.Ask(s.wanted)
-	} else {
+	} else if len(s.uploads) == 0 && s.nothingImported == nil {
 		s.openUnasked()
 	}
 }
@@ -185,6 +205,9 @@ func (s *Session) Connecting() bool { return !s.listed && s.Offline == nil }
 func (s *Session) Settled() (bool, error) {
 	if s.Offline != nil {
 		return false, s.Offline
+	}
+	if len(s.uploads) > 0 || s.Reading == nil && s.nothingImported != nil {
+		return false, s.nothingImported
 	}
 	if s.Reading == nil {
 		return s.listed && !s.Awaiting() && !s.Worklist.anyPending() && s.thumbnails.idle(), s.Obstacle()

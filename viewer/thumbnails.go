@@ -6,7 +6,6 @@ import (
 	"maps"
 
 	"voxroom/internal/api"
-	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 )
 
@@ -57,21 +56,14 @@ func (s *Session) Thumbnail(row api.Series) *image.RGBA {
 }
 
 func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RGBA, error) {
-	header, err := daemon.Header(ctx, ref)
+	one, err := daemon.Preview(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if err := header.Validate(); err != nil {
+	if err := one.Validate(); err != nil || len(one.Data) != one.Bytes() {
 		return nil, err
 	}
-	k, g := openingSlice(&header), header.Geometry
-	right, down := acquiredScreen(&header)
-	one := &volume.Volume{Header: header, Data: make([]byte, header.SliceBytes())}
-	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes = 1, g.Origins[k:k+1], nil
-	one.Rescale = []volume.Rescale{header.SliceRescale(k)}
-	if err := daemon.ReadVoxels(ctx, ref, int64(k*len(one.Data)), one.Data); err != nil {
-		return nil, err
-	}
+	right, down := acquiredScreen(&one.Header, one.Flat)
 	scan := slice.NewScan(one)
 	scan.MarkLoaded(0, 1)
 	picture, _ := new(slice.Painter).Paint(slice.Request{Scan: scan, Ramp: scan.Ramp(scan.OpeningWindow(), false), Plane: slice.Plane{

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"voxroom/internal/explore"
+	"voxroom/internal/explore/quantify"
 )
 
 // TreeRow is one line of the tree of structures.
@@ -29,7 +30,7 @@ func (r *Reading) TreeRows() []TreeRow {
 	for n, id := range s.Rows() {
 		rows = append(rows, TreeRow{ID: id})
 		if node := nodes[id]; !s.IsSplit(id) {
-			rows[n].Name, rows[n].Measures = nameOf(node), Dotted(Bulk(node.Voxels, s.Atlas.Grid), meanOf(Number(node.Mean), unit))
+			rows[n].Name, rows[n].Measures = nameOf(node), Dotted(Bulk(node.Voxels, s.Atlas.Grid), meanOf(quantify.Number(node.Mean), unit))
 			namesakes[rows[n].Name] = append(namesakes[rows[n].Name], n)
 			for above := node.Parent; above != explore.None; above = nodes[above].Parent {
 				means[above] = append(means[above], node.Mean)
@@ -38,7 +39,7 @@ func (r *Reading) TreeRows() []TreeRow {
 	}
 	for n, row := range rows {
 		if parts := means[row.ID]; parts != nil {
-			span := slices.Compact([]string{Number(slices.Min(parts)), Number(slices.Max(parts))})
+			span := slices.Compact([]string{quantify.Number(slices.Min(parts)), quantify.Number(slices.Max(parts))})
 			rows[n].Name = Dotted(Plural(len(parts), "part"), meanOf(strings.Join(span, " to "), unit))
 		} else if alike := namesakes[row.Name]; len(alike) > 1 {
 			rows[n].Name += fmt.Sprintf(" %d", 1+slices.Index(alike, n))

@@ -1,6 +1,10 @@
 package viewer
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 )
@@ -30,6 +34,8 @@ type Viewpoint struct {
 	// Cut, if IsCut, is the pane whose plane cuts the 3D view open.
 	Cut   Pane
 	IsCut bool
+	// MIP draws the image in 3D as a projection, not shaded. ImageOnly draws it even if there are structures.
+	MIP, ImageOnly bool
 
 	cameras     [4]camera
 	patientAxes bool
@@ -96,6 +102,7 @@ func (r *Reading) reset() {
 		}
 	}
 	r.chooseWindow()
+	r.openAsModelSays()
 	if r.linked() {
 		r.join()
 		return
@@ -205,16 +212,38 @@ func (r *Reading) LookFrom(radians float64) {
 	r.cameras[Solid].axes, r.cameras[Solid].view = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, radians), slice.Coronal
 }
 
+// paneAlong returns the slice pane that looks along a direction, if there is one.
+func (r *Reading) paneAlong(normal volume.Vec) (Pane, bool) {
+	n := slices.IndexFunc(SlicePanes[:], func(p Pane) bool { return slice.Parallel(r.Normal(p), normal) })
+	return Pane(n), n >= 0
+}
+
+// turnTo returns a slice pane that looks along a direction, after turning the nearest if none does.
+func (r *Reading) turnTo(normal volume.Vec) Pane {
+	p := slices.MaxFunc(SlicePanes[:], func(a, b Pane) int {
+		return cmp.Compare(math.Abs(r.Normal(a).Dot(normal)), math.Abs(r.Normal(b).Dot(normal)))
+	})
+	if own := r.Normal(p); !slice.Parallel(own, normal) {
+		about := own.Cross(normal.Scale(math.Copysign(1, own.Dot(normal))))
+		r.turn(p, about.Unit(), math.Asin(about.Norm()))
+	}
+	return p
+}
+
 // Tilt turns the other two slice panes clockwise about this one's line of sight. Past 45° each takes
 // the convention of the plane that it is then nearest to, so that none is seen from behind.
 func (r *Reading) Tilt(p Pane, radians float64) {
 	for _, other := range SlicePanes {
 		if other != p && !r.Flat() && len(r.Compared()) == 1 {
-			c := &r.cameras[other]
-			c.axes = c.axes.Turned(r.Normal(p), radians)
-			normal := r.Normal(other)
-			c.axes = c.axes.Upright()
-			c.view = c.axes.Facing(normal)
+			r.turn(other, r.Normal(p), radians)
 		}
 	}
+}
+
+func (r *Reading) turn(p Pane, about volume.Vec, radians float64) {
+	c := &r.cameras[p]
+	c.axes = c.axes.Turned(about, radians)
+	normal := r.Normal(p)
+	c.axes = c.axes.Upright()
+	c.view = c.axes.Facing(normal)
 }

@@ -49,12 +49,9 @@ func (r *Reading) Presets() (presets []volume.Window) {
 	return presets
 }
 
-// modelWindows returns the presets of the series' model. A compared series loads no analysis, and
-// takes the leader's if it is of the same kind, so that the two open alike.
 func (r *Reading) modelWindows() []volume.Window {
-	l := r.leader
-	if l.structures != nil && l.Scan != nil && r.Series.Model == l.Series.Model && r.Unit() == l.Unit() {
-		return l.structures.Atlas.Windows
+	if tables := r.modelTables(); tables != nil {
+		return tables.Windows
 	}
 	return nil
 }

@@ -10,8 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -50,25 +53,26 @@ func newCommand(started *bool) *cobra.Command {
 	var socket, screenshot, size string
 	var check bool
 	cmd := &cobra.Command{
-		Use:   "voxroom-view [ID]",
+		Use:   "voxroom-view [ID | PATH...]",
 		Short: "Read scans and their structures",
 		Long: "voxroom-view shows the worklist of a voxroom daemon, and opens the series ID or else the latest scan.\n" +
+			"Files and folders are imported into the daemon, and then opened.\n" +
 			"Press ? in the window for the mouse buttons and keys.\n\nExit status: 0 done, 1 failed, 2 wrong usage.",
-		Args:          cobra.MaximumNArgs(1),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := parseSize(size, &options); err != nil {
 				return err
 			}
-			if len(args) == 1 {
-				options.Open.Series = args[0]
-			}
-			// An empty one from a script must not open whoever came last.
-			if named := len(args) == 1 || cmd.Flags().Changed("study"); named && (options.Open.Series == "") == (options.Open.Study == "") {
-				return errors.New("give either an ID or --study, and not an empty one")
+			if err := parseTargets(args, cmd.Flags().Changed("study"), &options); err != nil {
+				return err
 			}
 			*started = true
+			for _, path := range options.Import {
+				if _, err := os.Stat(path); err != nil {
+					return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+				}
+			}
 			if check {
 				return printRenderer(cmd)
 			}
@@ -88,6 +92,24 @@ func newCommand(started *bool) *cobra.Command {
 	flags.StringVar(&size, "size", "", "`WIDTHxHEIGHT` in pixels (default: the whole screen, or 1920x1080 for a screenshot)")
 	flags.Float32Var(&options.Scale, "scale", 0, "magnify text and controls by `FACTOR` (default: as the desktop does)")
 	return cmd
+}
+
+var seriesID = regexp.MustCompile(`^[0-9a-f]{16,}$`)
+
+// parseTargets tells a series' ID from files. A file that is named like an ID takes ./ before it.
+func parseTargets(args []string, study bool, o *display.Options) error {
+	// An empty one from a script must not open whoever came last.
+	if study && (o.Open.Study == "" || len(args) > 0) || slices.Contains(args, "") {
+		return errors.New("give either an ID, files or --study, and not an empty one")
+	}
+	if len(args) == 1 {
+		if _, err := os.Lstat(args[0]); seriesID.MatchString(args[0]) || err != nil && !strings.ContainsAny(args[0], "./") {
+			o.Open.Series = args[0]
+			return nil
+		}
+	}
+	o.Import = args
+	return nil
 }
 
 // show opens a window, unless a running one takes the study that is asked for.

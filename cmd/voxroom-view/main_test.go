@@ -104,7 +104,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{nil, 1, "no display"},
 		{[]string{"--size", "10x10"}, 2, "--size"},
 		{[]string{"--study", ""}, 2, "empty"},
-		{[]string{"one", "two"}, 2, "at most 1"},
+		{[]string{"one", "--study", "A1"}, 2, "either"},
+		{[]string{"absent.nii"}, 1, "absent.nii: no such file"},
 	} {
 		if status, messages := view(t, append([]string{"--socket", s.socket}, c.args...)...); status != c.status || !strings.Contains(messages, c.cause) {
 			t.Errorf("%v: exit status %d: %s", c.args, status, messages)

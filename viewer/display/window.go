@@ -26,6 +26,7 @@ import (
 type Options struct {
 	Daemon       viewer.Daemon
 	Open         viewer.Request // if zero, the latest scan opens
+	Import       []string       // files and folders to import, and to open instead
 	Remote       string         // the address at which a window takes requests
 	HideIdentity bool
 	Size         image.Point // in pixels; zero for the default
@@ -40,10 +41,13 @@ const (
 	framesPerEvent = 3
 	// tooltipWait is how long after the last event one more frame is drawn, for a tooltip to appear.
 	tooltipWait = 400 * time.Millisecond
+	// lastWait is how long a viewer that is told to end waits for the daemon to take its edits.
+	lastWait = 10 * time.Second
 )
 
 func start(ctx context.Context, o Options, wake func()) (*viewer.Session, *panels.UI, error) {
-	session := viewer.NewSession(ctx, o.Daemon, viewer.Options{Open: o.Open, Limits: render.Limits(), Wake: wake})
+	// The session outlives the context, to save the last edits.
+	session := viewer.NewSession(context.WithoutCancel(ctx), o.Daemon, viewer.Options{Open: o.Open, Import: o.Import, Limits: render.Limits(), Wake: wake})
 	session.HideIdentity = o.HideIdentity
 	ui, err := panels.New(session, o.Scale)
 	if err != nil {
@@ -84,10 +88,21 @@ func Run(ctx context.Context, o Options) error {
 		return session.AskLater(request)
 	})
 	listen(window, ui, func() { frames.Store(framesPerEvent) })
+	window.SetDropCallback(func(_ *glfw.Window, paths []string) {
+		session.Import(paths)
+		frames.Store(framesPerEvent)
+	})
+	window.SetCloseCallback(func(*glfw.Window) {
+		ui.Leaving = true
+		frames.Store(framesPerEvent)
+	})
 	imguiglfw.InitForOpenGL(imguiglfw.NewGLFWwindowFromC(window.Handle()), true)
 
 	frames.Store(framesPerEvent)
-	for lingered := false; !window.ShouldClose() && ctx.Err() == nil; {
+	for lingered := false; !ui.Abandoned && ctx.Err() == nil; {
+		if edits, _ := session.Unsaved(); ui.Leaving && edits == 0 {
+			break
+		}
 		switch {
 		case frames.Load() > 0:
 			glfw.PollEvents()
@@ -109,7 +124,10 @@ func Run(ctx context.Context, o Options) error {
 			window.Focus()
 		}
 	}
-	return nil
+	if ui.Abandoned {
+		return session.Flush(0)
+	}
+	return session.Flush(lastWait)
 }
 
 // openWindow also fills in the default size and scale.

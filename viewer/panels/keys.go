@@ -16,14 +16,14 @@ func (u *UI) handleKeys() {
 	keys := u.keys
 	u.keys = nil
 	// A key could take away the image or the history under a tool's stroke.
-	if imgui.CurrentIO().WantTextInput() || u.panes.drag.tool != nil {
+	if imgui.CurrentIO().WantTextInput() || u.panes.drag.tool != nil && imgui.IsAnyMouseDown() {
 		return
 	}
 	for _, key := range keys {
 		if act := u.sessionKeys()[key]; act != nil {
 			act()
 		} else if r := u.shown(); r != nil {
-			if act := readingKeys(r)[key]; act != nil {
+			if act := u.readingKeys(r)[key]; act != nil {
 				r.Touch()
 				r.Focused().Touch()
 				act()
@@ -47,7 +47,7 @@ func (u *UI) sessionKeys() map[string]func() {
 	}
 }
 
-func readingKeys(opened *viewer.Reading) map[string]func() {
+func (u *UI) readingKeys(opened *viewer.Reading) map[string]func() {
 	r := opened.Focused()
 	scroll := func(steps int) func() {
 		return func() {
@@ -65,6 +65,12 @@ func readingKeys(opened *viewer.Reading) map[string]func() {
 		"i":      func() { r.Invert = !r.Invert },
 		"ctrl+z": opened.History.Undo, "ctrl+y": opened.History.Redo,
 		"0": r.ResetWindow,
+	}
+	for _, ruler := range rulers {
+		keys[ruler.key] = func() { u.toggleRuler(ruler.shape) }
+	}
+	if m := r.Selected(); m != nil {
+		keys["delete"] = func() { r.Remove(m) }
 	}
 	for n, w := range r.Presets() {
 		keys[strconv.Itoa(n+1)] = func() { r.SetWindow(w) }
@@ -95,6 +101,8 @@ var helpTable = [][][2]string{{
 	{"X", "Hide the crosshair"},
 	{"F", "Hide the side panels"},
 	{"H", "Hide identity"},
+	{"L, A, R", "Measure a length, an angle, a region"},
+	{"Delete", "Remove the green measurement"},
 }, {
 	{"Ctrl+click", "Show only the structure there"},
 	{"Ctrl+wheel, W, N", "Widen and narrow it"},

@@ -1,6 +1,7 @@
 package panels
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"math"
@@ -56,7 +57,7 @@ func (u *UI) handleMouse(tile viewer.Tile, at image.Rectangle) {
 		if !d.doubled {
 			d.crosshair = r.Crosshair
 		}
-		if tool := u.session.Tool; tool != nil && d.button == imgui.MouseButtonLeft && tool.Press(pointer) {
+		if tool := cmp.Or[viewer.Tool](u.session.Tool, &viewer.Ruler{}); d.button == imgui.MouseButtonLeft && tool.Press(pointer) {
 			d.tool, d.last = tool, pointer
 		}
 		return

@@ -90,12 +90,14 @@ func (u *UI) vacancy() (title, detail string) {
 		return "Connecting…", ""
 	case s.Reading != nil:
 		return absence(s.Reading)
+	case s.Importing() != "":
+		return s.Importing(), ""
 	case s.Obstacle() != nil:
 		return "Nothing to show", s.Obstacle().Error()
 	case s.Awaiting():
 		return "This series is still arriving", "It will open when its images are in."
 	}
-	return "No scan is open", "Copy DICOM, NIfTI or HDF5 files into the watched folder. The first scan opens by itself."
+	return "No scan is open", "Drop DICOM, NIfTI or HDF5 files on this window, or copy them into the watched folder."
 }
 
 // notice writes in the middle of a rectangle.
@@ -134,6 +136,7 @@ func (u *UI) drawTile(n int, tile viewer.Tile, at image.Rectangle) {
 		}
 	}
 	pointer := u.pointer(tile, at)
+	u.drawFigures(pointer.MeasurementFigures(), at)
 	if tool := u.session.Tool; tool != nil {
 		u.drawFigures(tool.Figures(pointer), at)
 	}

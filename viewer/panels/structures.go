@@ -58,16 +58,20 @@ func (u *UI) drawStructures(at image.Rectangle) {
 func (u *UI) drawAbsence(r *viewer.Reading) {
 	row, quiet := r.Series, pen{textSize, muted}
 	switch {
-	case r.Index != row.Representative && row.Analysis != "":
-		u.paragraph(quiet, fmt.Sprintf("The structures were found in volume %d of this series.", row.Representative+1))
-		if u.button("Show that volume", false, "Go to the volume that was analysed") {
+	case r.Index != row.Representative && row.Analysis != "" && !r.Analysed() && !r.Analysing():
+		u.paragraph(quiet, fmt.Sprintf("Volume %d of this series was analysed on arrival.", row.Representative+1))
+		if u.button("Analyse this one", true, "Find the same structures in the volume that is shown") {
+			r.AnalyseVolume()
+		}
+		imgui.SameLine()
+		if u.button("Show that one", false, "Go to the volume that was analysed") {
 			r.ShowVolume(row.Representative)
 		}
 	case r.StructureTrouble != nil:
 		u.paragraph(pen{textSize, failure}, "The structures could not be loaded: "+r.StructureTrouble.Error())
 	case r.Outdated:
 		u.paragraph(quiet, "Load the new images to get their structures.")
-	case row.Analysis != "":
+	case r.Analysed():
 		u.paragraph(quiet, "Loading…")
 	case row.State == api.Failed:
 		u.paragraph(pen{textSize, failure}, "No structures: "+u.session.Reason(row))

@@ -3,12 +3,13 @@ package panels
 import (
 	"fmt"
 	"image"
-	"math"
 	"strconv"
 	"strings"
 
 	"github.com/AllenDang/cimgui-go/imgui"
 
+	"voxroom/internal/explore/quantify"
+	"voxroom/internal/preset"
 	"voxroom/viewer"
 	"voxroom/viewer/slice"
 )
@@ -49,7 +50,7 @@ func (u *UI) readingTools(r *viewer.Reading) {
 		u.menu("planes", "Planes", "The directions in which slices are cut", func() { u.planesMenu(r) })
 		imgui.SameLine()
 		imgui.BeginDisabledV(len(r.Compared()) > 1)
-		u.menu("solid", "3D", "Turn the 3D view, or cut it open", func() { solidMenu(r) })
+		u.menu("solid", "3D", "Choose what the 3D view shows, turn it, or cut it open", func() { solidMenu(r) })
 		imgui.EndDisabled()
 	}
 	imgui.SameLine()
@@ -58,6 +59,8 @@ func (u *UI) readingTools(r *viewer.Reading) {
 	if u.button("Reset", false, "Go back to the opening view (Space)") {
 		r.ResetView()
 	}
+	imgui.SameLineV(0, u.px(18))
+	u.measuringTools(r)
 	if r.Series.Volumes > 1 {
 		imgui.SameLineV(0, u.px(18))
 		imgui.SetNextItemWidth(u.px(170))
@@ -84,7 +87,7 @@ func (u *UI) windowMenu(r *viewer.Reading) {
 		if n < 9 {
 			key = strconv.Itoa(n + 1)
 		}
-		label := fmt.Sprintf("%s  %s / %s##%d", name, viewer.Number(w.Width), viewer.Number(w.Center), n)
+		label := fmt.Sprintf("%s  %s / %s##%d", name, quantify.Number(w.Width), quantify.Number(w.Center), n)
 		if imgui.MenuItemBoolV(label, key, w.Width == r.Window.Width && w.Center == r.Window.Center, true) {
 			r.SetWindow(w)
 		}
@@ -108,7 +111,7 @@ func slabMenu(r *viewer.Reading) {
 	// The slider counts voxels, as it cannot resolve nanometres.
 	pitch := r.Scan.Pitch(r.Scan.Geometry.Column.Unit())
 	voxels, most := float32(r.Slab.Thickness/pitch), float32(2*r.Scan.Extent(r.Normal(r.ActivePane()))/pitch)
-	if imgui.SliderFloatV("##thickness", &voxels, 1, max(most, 2), viewer.Length(r.Slab.Thickness, r.Scan.Geometry.Known),
+	if imgui.SliderFloatV("##thickness", &voxels, 1, max(most, 2), quantify.Length(r.Slab.Thickness, r.Scan.Geometry.Known),
 		imgui.SliderFlagsLogarithmic|imgui.SliderFlagsNoInput|imgui.SliderFlagsNoRoundToFormat) {
 		r.Slab.Thickness = float64(voxels) * pitch
 	}
@@ -127,10 +130,19 @@ func (u *UI) planesMenu(r *viewer.Reading) {
 }
 
 func solidMenu(r *viewer.Reading) {
+	if imgui.MenuItemBoolV("Structures, where there are any", "", !r.ImageOnly, true) {
+		r.ImageOnly = false
+	}
+	for n, name := range []string{"The image, shaded", "The image, as a MIP"} {
+		if mip := n == 1; imgui.MenuItemBoolV(name, "", r.ImageOnly && r.MIP == mip, true) {
+			r.ImageOnly, r.MIP = true, mip
+		}
+	}
+	imgui.Separator()
 	if r.Scan.Geometry.Oriented {
-		for quarter, side := range []string{"From the front", "From the left", "From behind", "From the right"} {
-			if imgui.MenuItemBool(side) {
-				r.LookFrom(float64(quarter) * math.Pi / 2)
+		for n, side := range []string{"the front", "behind", "the left", "the right", "above", "below"} {
+			if imgui.MenuItemBool("From " + side) {
+				r.LookFromSide(preset.Sides[n])
 			}
 		}
 		imgui.Separator()

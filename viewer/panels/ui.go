@@ -18,6 +18,8 @@ import (
 type UI struct {
 	// Thorough draws the 3D view whole in one frame, however long that takes.
 	Thorough bool
+	// Leaving means that the window is to close once all edits are saved, and Abandoned that it is to close at once.
+	Leaving, Abandoned bool
 
 	session *viewer.Session
 	scale   float32
@@ -80,6 +82,7 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 		u.drawStructures(at.structures)
 	}
 	u.drawPanes(at.panes)
+	u.drawNotices(at.panes)
 	u.drawHelp()
 
 	imgui.Render()
@@ -145,13 +148,17 @@ func (u *UI) drawStatus(at image.Rectangle) {
 
 func (u *UI) statusLine() (pen, string) {
 	r := u.shown()
-	switch {
+	switch edits, delay := u.session.Unsaved(); {
+	case delay != nil:
+		return pen{smallSize, caution}, viewer.Plural(edits, "edit") + " waiting to be saved: " + delay.Error()
 	case r == nil: // the panes say why
 		return pen{smallSize, muted}, ""
 	case u.session.Offline != nil:
 		return pen{smallSize, caution}, "Reconnecting: " + u.session.Offline.Error()
 	case r.Trouble != nil:
 		return pen{smallSize, failure}, "Loading has stopped: " + r.Trouble.Error()
+	case u.session.Importing() != "":
+		return pen{smallSize, accent}, u.session.Importing()
 	case u.session.Tool != nil:
 		return pen{smallSize, muted}, viewer.Dotted(u.session.Tool.Hint(), "Escape: put the tool down")
 	case r.Active == viewer.Solid:

@@ -68,10 +68,20 @@ func (u *UI) menu(id, label, tip string, choices func()) {
 	if u.button(label+"     ###"+id, false, tip) {
 		imgui.OpenPopupStr(id)
 	}
+	u.dropDown(id, at, choices)
+}
+
+// dropDown marks the last button, which began at a point, as a menu, and draws that while it is open.
+func (u *UI) dropDown(id string, at imgui.Vec2, choices func()) {
 	corner := imgui.ItemRectMax()
 	u.chevron(xy(corner.X-u.px(14), (at.Y+corner.Y)/2), true, muted)
 	if imgui.IsPopupOpenStr(id) {
-		imgui.SetNextWindowPos(xy(at.X, corner.Y+u.px(4)))
+		if at.X < float32(u.screen.Size.X)-u.px(structuresWidth) {
+			imgui.SetNextWindowPos(xy(at.X, corner.Y+u.px(4)))
+		} else {
+			imgui.SetNextWindowPosV(xy(corner.X, corner.Y+u.px(4)), imgui.CondAlways, xy(1, 0))
+		}
+		imgui.SetNextWindowSizeConstraints(xy(0, 0), xy(float32(u.screen.Size.X), float32(u.screen.Size.Y)-corner.Y-u.px(gutter)))
 	}
 	if imgui.BeginPopup(id) {
 		choices()

@@ -19,10 +19,11 @@ type field struct {
 	codes, layers, looks, clearances, field *texture
 	scratch                                 *Picture
 	framebuffer                             uint32
+	labels                                  *solid.Labels // in codes
 	holds                                   contents
 }
 
-// contents is what a field's textures hold.
+// contents is what a field was made of.
 type contents struct {
 	grid                       volume.Grid
 	labels                     *solid.Labels
@@ -53,7 +54,7 @@ func sources(scene solid.Scene) (definitions string) {
 }
 
 func (f *field) update(scene solid.Scene, shaders programs) error {
-	along, alongErr := shaders.get(sources(scene), "looks.glsl", "smooth_along.frag")
+	along, alongErr := shaders.get(sources(scene), "codes.glsl", "looks.glsl", "smooth_along.frag")
 	within, withinErr := shaders.get("", "smooth_within.frag")
 	if err := errors.Join(alongErr, withinErr); err != nil {
 		return err
@@ -62,10 +63,10 @@ func (f *field) update(scene solid.Scene, shaders programs) error {
 	grid, _ := scene.Surfaces()
 	cells := solid.NewCells(grid)
 	if grid != h.grid {
-		*h = contents{grid: grid, labels: h.labels}
+		*h = contents{grid: grid}
 		f.field.load(grid.Dims, nil)
 	}
-	stale := f.loadCodes(scene).Union(f.loadMasks(scene.Masks, cells))
+	stale := f.takeTable(scene).Union(f.loadMasks(scene.Masks, cells))
 	f.looks.load([3]int{analysis.MaxCodes, 2}, looks(scene, h.channels))
 	if stale.Empty() {
 		return nil
@@ -97,15 +98,20 @@ func looks(scene solid.Scene, channels [analysis.MaxCodes]uint8) []float32 {
 	return entries
 }
 
-// loadCodes returns the part of the field that is now out of date.
-func (f *field) loadCodes(scene solid.Scene) (stale structure.Box) {
+// holdCodes sends codes to the card, unless they are there or nil.
+func (f *field) holdCodes(l *solid.Labels) {
+	if l != nil && l != f.labels {
+		f.codes.load(l.Grid.Dims, l.Codes)
+		f.labels = l
+	}
+}
+
+// takeTable returns the part of the field that is now out of date.
+func (f *field) takeTable(scene solid.Scene) (stale structure.Box) {
 	h := &f.holds
 	var channels [analysis.MaxCodes]uint8
 	if scene.Table != nil {
 		channels = solid.ChannelsOf(scene.Table)
-	}
-	if scene.Labels != nil && scene.Labels != h.labels {
-		f.codes.load(scene.Labels.Grid.Dims, scene.Labels.Codes)
 	}
 	if channels != h.channels || scene.Table != nil && scene.Labels != h.labels || h.clearances == nil {
 		stale, h.codeFillings = structure.Box{High: h.grid.Dims}, nil

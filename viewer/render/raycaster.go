@@ -96,7 +96,7 @@ func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finish
 
 // Forget frees the last scene's arrays in main memory.
 func (r *Raycaster) Forget() {
-	r.scene, r.loaded, r.field.holds = solid.Scene{}, nil, contents{}
+	r.scene, r.loaded, r.field.labels, r.field.holds = solid.Scene{}, nil, nil, contents{}
 }
 
 func (r *Raycaster) prepare(scene solid.Scene) (err error) {
@@ -104,10 +104,13 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 		r.grey.load(scene.Grey.Grid.Dims, scene.Grey.Values)
 		r.loaded = scene.Grey
 	}
-	if _, ok := scene.Surfaces(); !ok {
-		r.program, err = r.programs.get("", "rays.glsl", "densities.frag")
+	r.field.holdCodes(scene.Labels)
+	if _, ok := scene.Surfaces(); scene.MIP {
+		r.program, err = r.programs.get("", "codes.glsl", "rays.glsl", "brightest.frag")
+	} else if !ok {
+		r.program, err = r.programs.get("", "codes.glsl", "rays.glsl", "densities.frag")
 	} else if err = r.field.update(scene, r.programs); err == nil {
-		r.program, err = r.programs.get(sources(scene), "looks.glsl", "rays.glsl", "surfaces.frag")
+		r.program, err = r.programs.get(sources(scene), "codes.glsl", "rays.glsl", "looks.glsl", "surfaces.frag")
 	}
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ type cut struct {
 }
 
 func (c *cut) fill(s *Scan, p Plane, slab Slab) {
-	c.lattice = newLattice(p, s.reach, s.anchor(p), func(direction volume.Vec) float64 {
+	c.lattice = newLattice(p, s.reach, s.Anchor(p.Centre, p.Normal()), func(direction volume.Vec) float64 {
 		if !s.regular && math.Abs(direction.Dot(s.stack.Normal)) > snap {
 			return 0 // uneven slices fit no lattice, so every pixel is sampled
 		}

@@ -92,10 +92,10 @@ func (s *Scan) margin(direction volume.Vec) float64 {
 	return s.Pitch(direction) + s.widestGap*math.Abs(direction.Dot(s.stack.Normal))
 }
 
-// anchor returns the centre of a voxel: one in the plane, if that is an acquired slice.
-func (s *Scan) anchor(p Plane) volume.Vec {
-	if Parallel(p.Normal(), s.stack.Normal) {
-		_, _, k, _ := s.nearest(p.Centre)
+// Anchor returns the centre of a voxel: one in the plane through a point, if that is an acquired slice.
+func (s *Scan) Anchor(point, normal volume.Vec) volume.Vec {
+	if Parallel(normal, s.stack.Normal) {
+		_, _, k, _ := s.nearest(point)
 		return s.Geometry.Origins[k]
 	}
 	return s.Geometry.Origins[0]

@@ -36,7 +36,7 @@ func (m *layerMap) ofMask(s *Scan, p Plane, mask *structure.Mask) {
 		m.rect = image.Rectangle{}
 		return
 	}
-	m.fill(newLattice(p, reach, s.anchor(p), s.Pitch), func(dst []uint16, start, step volume.Vec) {
+	m.fill(newLattice(p, reach, s.Anchor(p.Centre, p.Normal()), s.Pitch), func(dst []uint16, start, step volume.Vec) {
 		for first, end := range s.Crossings(mask, start, step, len(dst)) {
 			for n := first; n < end; n++ {
 				dst[n] = 1

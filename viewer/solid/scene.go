@@ -14,6 +14,7 @@ type Scene struct {
 	Plane slice.Plane
 	Grey  *Grey
 	Ramp  slice.Ramp
+	MIP   bool // the grey values are projected, not shaded
 	// With a Table or Masks, their structures are drawn instead of the grey values. The table's are
 	// made of Labels, which also tell the air around the body; the masks must then be on their grid.
 	Labels *Labels

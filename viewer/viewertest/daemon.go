@@ -18,12 +18,13 @@ type Daemon struct {
 	// BeforeRead, if set, is called before voxels are read, and may hold them up.
 	BeforeRead func(ctx context.Context, ref api.VolumeRef, offset int64)
 
-	mu       sync.Mutex
-	rows     map[string]api.Series
-	volumes  map[api.VolumeRef]*volume.Volume
-	analyses map[string]analysed
-	stopped  bool
-	changed  chan struct{} // closed at the next change
+	mu           sync.Mutex
+	rows         map[string]api.Series
+	volumes      map[api.VolumeRef]*volume.Volume
+	analyses     map[string]analysed
+	measurements []api.Measurement
+	stopped      bool
+	changed      chan struct{} // closed at the next change
 }
 
 type analysed struct {
@@ -50,10 +51,14 @@ func (d *Daemon) locked(f func() error) error {
 func (d *Daemon) change(f func()) {
 	_ = d.locked(func() error { // a test may change a stopped daemon
 		f()
-		close(d.changed)
-		d.changed = make(chan struct{})
+		d.announce()
 		return nil
 	})
+}
+
+func (d *Daemon) announce() {
+	close(d.changed)
+	d.changed = make(chan struct{})
 }
 
 // Put lists a series, as its next revision if it has volumes.
@@ -128,6 +133,17 @@ func (d *Daemon) Header(_ context.Context, ref api.VolumeRef) (volume.Header, er
 	return v.Header, nil
 }
 
+// Preview returns a volume's first slice.
+func (d *Daemon) Preview(_ context.Context, ref api.VolumeRef) (*volume.Volume, error) {
+	v, err := d.volume(ref)
+	if err != nil {
+		return nil, err
+	}
+	one := *v
+	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes, one.Data = 1, v.Geometry.Origins[:1], nil, v.Slice(0)
+	return &one, nil
+}
+
 // ReadVoxels copies samples.
 func (d *Daemon) ReadVoxels(ctx context.Context, ref api.VolumeRef, offset int64, dst []byte) error {
 	if d.BeforeRead != nil {
@@ -143,7 +159,7 @@ func (d *Daemon) ReadVoxels(ctx context.Context, ref api.VolumeRef, offset int64
 // Analysis returns an analysis's tables.
 func (d *Daemon) Analysis(_ context.Context, id string) (tables *analysis.Analysis, err error) {
 	err = d.locked(func() error {
-		tables = d.analyses[id].tables
+		tables = new(*d.analyses[id].tables)
 		return nil
 	})
 	return tables, err

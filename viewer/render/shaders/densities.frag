@@ -4,7 +4,7 @@ const float faintest = 0.2, densest = 0.75; // levels of the window
 void main() {
 	vec3 size = vec3(textureSize(grey, 0));
 	Ray ray = rayThrough(toGrey, size);
-	if (ray.onCut) {
+	if (cutShows(ray)) {
 		fragment = vec4(vec3(cutLevel(ray)), 1.0);
 		return;
 	}

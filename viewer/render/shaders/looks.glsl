@@ -1,5 +1,4 @@
 // Structures come from codes and their table if CODES is defined, and from masks if MASKS is.
-uniform usampler3D codes;
 uniform usampler3D layers; // for each channel: 1 + the top mask, or 0
 // For each code in row 0, and for 1 + each mask in row 1: the colour, then 2 × (1 + channel) + opacity, or zeros.
 uniform sampler2D looks;

@@ -5,6 +5,8 @@ uniform vec3 cut;       // rays begin at depth cut·(x, y, 1)
 uniform sampler3D grey;
 uniform mat4 toGrey;
 uniform vec2 window;    // the grey texture's values for black and white
+uniform mat4 toCodes;
+uniform int outside;    // the code of the air around the body, or −1
 out vec4 fragment;
 
 struct Ray {
@@ -32,6 +34,12 @@ float windowed(vec3 at) {
 // cutLevel is the image where the ray meets the cut plane.
 float cutLevel(Ray ray) {
 	return clamp(windowed((toGrey * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz), 0.0, 1.0);
+}
+
+// cutShows reports whether a ray of the grey values ends on the cut, which is open around the body.
+bool cutShows(Ray ray) {
+	vec3 at = (toCodes * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz;
+	return ray.onCut && (outside < 0 || abs(cutLevel(ray) - float(window.x > window.y)) > 0.08 || int(textureLod(codes, clamp(at, 0.0, 0.9999), 0.0).r) != outside);
 }
 
 // outward turns the rise of a field over equal steps in voxels into its surface's normal in view space.

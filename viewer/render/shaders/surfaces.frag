@@ -1,7 +1,6 @@
 // Finds the structures' surfaces from front to back, and blends them in that order.
 uniform sampler3D field;
-uniform mat4 toField, toCodes;
-uniform int outside; // the code of the air around the body, or −1
+uniform mat4 toField;
 
 // A flat boundary lies at 0.5. A little less keeps sheets that are one voxel thick.
 const float level = 0.4;
@@ -51,16 +50,12 @@ void main() {
 	float depth = ray.near, before = depth;
 	vec4 here = textureLod(field, ray.origin + depth * ray.direction, 0.0);
 	Ray whole = rayThrough(toGrey, vec3(textureSize(grey, 0)));
-	if (whole.onCut) {
-		vec3 at = ray.origin + whole.near * ray.direction;
-		float image = cutLevel(whole);
-		vec3 inCodes = (toCodes * vec4(gl_FragCoord.xy * pixelSize, whole.near, 1.0)).xyz;
-		if (image > 0.01 || outside < 0 || int(textureLod(codes, clamp(inCodes, 0.0, 0.9999), 0.0).r) != outside) {
-			vec3 inside = step(level, textureLod(field, at, 0.0).rgb);
-			vec3 channel = inside * vec3(1.0, 1.0 - inside.x, (1.0 - inside.x) * (1.0 - inside.y));
-			fragment = vec4(channel == vec3(0.0) ? vec3(image) : mix(vec3(image), paint(at, channel).rgb, 0.45), 1.0);
-			return;
-		}
+	if (cutShows(whole)) {
+		vec3 at = ray.origin + whole.near * ray.direction, image = vec3(cutLevel(whole));
+		vec3 inside = step(level, textureLod(field, at, 0.0).rgb);
+		vec3 channel = inside * vec3(1.0, 1.0 - inside.x, (1.0 - inside.x) * (1.0 - inside.y));
+		fragment = vec4(channel == vec3(0.0) ? image : mix(image, paint(at, channel).rgb, 0.45), 1.0);
+		return;
 	}
 
 	// Marching and shading are loops of their own, so that neighbouring rays shade together.

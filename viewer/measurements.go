@@ -1,0 +1,192 @@
+package viewer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"voxroom/internal/api"
+	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
+)
+
+// Measurement is a length, angle or ellipse on one plane of one volume.
+type Measurement struct {
+	stored  api.Measurement // as the daemon has it, or will
+	drawing                 // as the user has it
+	readout []string
+	readFor readoutKey
+}
+
+// drawing is what an undo brings back. Its points are in the space of the scan as it is shown.
+type drawing struct {
+	points  []volume.Vec // never changed in place
+	removed bool
+}
+
+type readoutKey struct {
+	scan     *slice.Scan
+	points   *volume.Vec
+	complete bool
+	unit     string
+}
+
+// measurements is a series' measurements, those that were removed too.
+type measurements struct {
+	all            []*Measurement
+	selected, held *Measurement
+	changes        int  // made here, or acknowledged by the daemon
+	listing        bool // a list is on its way
+	listed         int  // 1 + the row's count of edits when the last was asked for
+}
+
+// Measurements returns those of the volume that is shown, oldest first.
+func (r *Reading) Measurements() []*Measurement {
+	return slices.DeleteFunc(slices.Clone(r.measured.all), func(m *Measurement) bool { return m.removed || m.stored.Volume != r.Index })
+}
+
+// Selected returns the measurement last drawn or touched, or nil.
+func (r *Reading) Selected() *Measurement {
+	if m := r.measured.selected; m != nil && !m.removed && m.stored.Volume == r.Index {
+		return m
+	}
+	return nil
+}
+
+// Readout returns a measurement's figures, a line each.
+func (r *Reading) Readout(m *Measurement) []string {
+	if key := (readoutKey{r.Scan, &m.points[0], r.Scan.Missing() == 0, r.Unit()}); key != m.readFor {
+		m.readFor, m.readout = key, readout(r.Scan, m.stored.Shape, m.points, key.unit)
+	}
+	lines := slices.Clip(m.readout)
+	if m.stored.Shape == api.Ellipse && r.Slab.Mode != slice.Thin && !r.Flat() {
+		lines = append(lines, "in the middle slice")
+	}
+	if m.stored.Review {
+		lines = append(lines, "Drawn before more images arrived")
+	}
+	return lines
+}
+
+// Whereabouts names the slice that a measurement lies on.
+func (r *Reading) Whereabouts(m *Measurement) string {
+	normal := m.stored.Normal
+	if p, found := r.paneAlong(normal); found {
+		normal = r.Normal(p)
+	}
+	return fmt.Sprintf("%s %d", r.planeName(normal), r.Scan.Stops(normal).Nearest(m.points[0])+1)
+}
+
+// Reveal brings a measurement into view, and selects it.
+func (r *Reading) Reveal(m *Measurement) {
+	r.measured.selected = m
+	if r.ShowVolume(m.stored.Volume); r.Scan == nil {
+		return
+	}
+	r.Activate(r.turnTo(m.stored.Normal))
+	r.MoveTo(m.points[0])
+}
+
+// Remove takes a measurement away.
+func (r *Reading) Remove(m *Measurement) {
+	before := m.drawing
+	m.removed = true
+	r.commit(m, before)
+}
+
+// commit saves a change, and lets it be undone.
+func (r *Reading) commit(m *Measurement, before drawing) {
+	set := func(d drawing) func() {
+		return func() {
+			m.drawing = d
+			r.store(m)
+			if !r.inSight(m) {
+				r.Reveal(m)
+			}
+		}
+	}
+	r.History.Record(set(before), set(m.drawing))
+	r.store(m)
+}
+
+func (r *Reading) store(m *Measurement) {
+	r.measured.changes++
+	daemon, shown := r.session.daemon, m.drawing
+	revision, points := r.Series.Revision, r.spacing.toFile(shown.points)
+	r.session.save(fmt.Sprintf("measurement %p", m), func() request {
+		next := m.stored
+		next.Revision, next.Points, next.Review, next.Deleted = revision, points, false, false
+		if shown.removed && (m.stored.Version == 0 || m.stored.Deleted) {
+			return request{}
+		}
+		var answer api.Measurement
+		return request{
+			send: func(ctx context.Context) (err error) {
+				if shown.removed {
+					answer.Work, err = daemon.DeleteMeasurement(ctx, next.ID, next.Version)
+				} else {
+					answer, err = daemon.SaveMeasurement(ctx, next)
+				}
+				return err
+			},
+			done: func() {
+				m.stored.ID, m.stored.Version, m.stored.Deleted, m.stored.Review = answer.ID, answer.Version, shown.removed, false
+				r.measured.changes++
+			},
+		}
+	})
+}
+
+// followMeasurements lists the series' measurements if anyone has changed them.
+func (r *Reading) followMeasurements() {
+	s, own := r.session, r.measured
+	if own.listing || own.listed == 1+r.Series.Edits || r.Scan == nil || r.Withdrawn {
+		return
+	}
+	if own.listed = 1 + r.Series.Edits; r.Series.Edits == 0 {
+		return
+	}
+	own.listing = true
+	id, changes := r.Series.ID, own.changes
+	s.active.Go(func() {
+		var list []api.Measurement
+		ok := s.awaitSaves(s.ctx) && s.persist(s.ctx, new(error), func() (err error) {
+			list, err = s.daemon.Measurements(s.ctx, id)
+			return err
+		})
+		s.post(s.ctx, func() {
+			if own.listing = false; own != r.measured || !ok {
+				return
+			}
+			if own.changes == changes {
+				r.adopt(list)
+			} else { // the list may be older than what the user has done since
+				own.listed = 0
+			}
+			r.followMeasurements()
+		})
+	})
+}
+
+// adopt takes the daemon's list as the truth, but for what is being dragged or was refused.
+func (r *Reading) adopt(list []api.Measurement) {
+	own := r.measured
+	for _, m := range own.all {
+		listed := slices.ContainsFunc(list, func(other api.Measurement) bool { return other.ID == m.stored.ID })
+		m.removed = m.removed || !listed && m.stored.Version > 0 && m != own.held
+	}
+	for _, stored := range list {
+		if len(stored.Points) != pointsOf[stored.Shape] || len(stored.Points) == 0 {
+			continue
+		}
+		n := slices.IndexFunc(own.all, func(m *Measurement) bool { return m.stored.ID == stored.ID })
+		if n < 0 {
+			n, own.all = len(own.all), append(own.all, &Measurement{})
+		}
+		if m := own.all[n]; m != own.held && m.stored.Version != stored.Version {
+			m.stored, m.drawing = stored, drawing{points: r.spacing.toShown(stored.Points)}
+		}
+	}
+}
+
+var pointsOf = map[api.Shape]int{api.Length: 2, api.Angle: 3, api.Ellipse: 3}

@@ -1,0 +1,1 @@
+uniform usampler3D codes;
