@@ -100,11 +100,7 @@ func (r *Reading) loadStructures(id string) {
 		s.post(ctx, func() {
 			anew := r.model != nil && r.model.Model != tables.Model
 			r.structures, r.model, r.rechosen, structures.Record = structures, tables, false, r.History.Record
-			switch {
-			case r.Scan == nil:
-			case !r.touched:
-				r.reset()
-			case anew:
+			if r.Scan != nil && (!r.touched || anew) {
 				r.chooseWindow()
 				r.openAsModelSays()
 			}

@@ -90,4 +90,3 @@ func TestAnImportOpensItsMainSeriesButNeverUnderTheUsersHand(t *testing.T) {
 		t.Errorf("series %s is open, with the notice %q", d.OpenID(), got)
 	}
 }
-

@@ -140,12 +140,13 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	raise(s.Missing() > 0, fmt.Sprintf("Loading %d%%", 100*(s.Dims[2]-s.Missing())/s.Dims[2]))
 	raise(r.Series.Incomplete || lacksFiles(r.Series), "Incomplete: not every file could be read")
 	raise(len(s.Geometry.Holes) > 0, "Slices are missing")
+	raise(r.showsResearch(), "Research output: not for diagnosis")
 	raise(s.Lossy, "Lossy compression")
 	raise(!s.Geometry.Oriented, "Orientation unknown")
 	raise(!s.Geometry.Scaled, "Spacing unknown")
 	if p == Solid {
 		raise(r.Scene(plane).Reduced(), "3D at reduced resolution")
-		raise(len(r.SolidMasks) > solid.MaxMasks, fmt.Sprintf("3D shows only the first %d structures", solid.MaxMasks))
+		raise(len(r.withNamed(r.SolidMasks)) > solid.MaxMasks, fmt.Sprintf("3D shows only the first %d structures", solid.MaxMasks))
 	}
 	return flags
 }

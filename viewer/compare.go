@@ -19,6 +19,7 @@ type comparison struct {
 	focus      *Reading   // of a leader: the series that gets the keys
 	offset     volume.Vec // from a position in the leader to the same anatomy here
 	tally      *tally
+	maskTally  maskTally
 }
 
 // samePerson reports whether two studies are surely one patient's. Blanks never match: where

@@ -6,6 +6,7 @@ import (
 	"voxroom/internal/analysis"
 	"voxroom/internal/explore"
 	"voxroom/internal/explore/quantify"
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 	"voxroom/viewer/slice"
 )
@@ -17,6 +18,17 @@ type tally struct {
 	sums, counts [analysis.MaxCodes]float64
 }
 
+// maskTally holds the means of masks, which are counted one at a time.
+type maskTally struct {
+	means    map[maskOn]float64
+	counting bool
+}
+
+type maskOn struct {
+	mask *structure.Mask
+	scan *slice.Scan
+}
+
 // Mean is a structure's mean value in one series.
 type Mean struct {
 	Colour explore.Colour
@@ -24,9 +36,46 @@ type Mean struct {
 }
 
 // means returns, while series are compared, each shown structure's mean in this one.
-func (r *Reading) means() (means []Mean) {
+func (r *Reading) means() []Mean {
+	if !r.showsStructures() || len(r.Compared()) == 1 || r.Scan.Missing() > 0 || r.Scan.Channels != 1 {
+		return nil
+	}
+	const most = 12 // lines that a pane has room for
+	means := append(r.previewMeans(), r.maskMeans()...)
+	return means[max(0, len(means)-most):]
+}
+
+func (r *Reading) mean(colour explore.Colour, value float64) Mean {
+	return Mean{colour, join(" ", "Mean", quantify.Number(value), r.Unit())}
+}
+
+// maskMeans counts this series' own voxels whose centres lie in each of the leader's masks.
+func (r *Reading) maskMeans() (means []Mean) {
+	s, from, scan := r.session, r.leader.Scan, r.Scan
+	kept := map[maskOn]float64{}
+	for _, layer := range r.leader.withNamed(r.leader.SolidMasks) {
+		key := maskOn{layer.Mask, scan}
+		value, known := r.maskTally.means[key]
+		if known {
+			kept[key] = value
+		} else if !r.maskTally.counting {
+			r.maskTally.counting = true
+			s.active.Go(func() {
+				mean := quantify.Whole(scan.Volume, key.mask.Carry(&from.Header, &scan.Header)).Mean
+				s.post(s.ctx, func() { r.maskTally.means[key], r.maskTally.counting = mean, false })
+			})
+		}
+		if known && !math.IsNaN(value) {
+			means = append(means, r.mean(layer.Colour, value))
+		}
+	}
+	r.maskTally.means = kept
+	return means
+}
+
+func (r *Reading) previewMeans() (means []Mean) {
 	s := r.overlaid()
-	if s == nil || len(r.Compared()) == 1 || r.Scan.Missing() > 0 || r.Scan.Channels != 1 {
+	if s == nil || len(s.Table().Layers) == 0 {
 		return nil
 	}
 	if r.tally == nil || r.tally.scan != r.Scan || r.tally.atlas != s.Drawn() {
@@ -41,7 +90,7 @@ func (r *Reading) means() (means []Mean) {
 			}
 		}
 		if count > 0 {
-			means = append(means, Mean{layer.Colour, join(" ", "Mean", quantify.Number(sum/count), r.Unit())})
+			means = append(means, r.mean(layer.Colour, sum/count))
 		}
 	}
 	return means

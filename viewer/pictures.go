@@ -21,7 +21,7 @@ func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
 		o.Atlas, o.Table = s.Drawn(), s.Table()
 	}
 	if r.showsStructures() {
-		o.Masks, o.MaskScan = r.leader.SliceMasks, r.leader.Scan
+		o.Masks, o.MaskScan = r.leader.withNamed(r.leader.SliceMasks), r.leader.Scan
 	}
 	return request
 }
@@ -41,9 +41,9 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 	if s := r.overlaid(); s != nil && len(s.Table().Layers) > 0 && !r.ImageOnly {
 		previewed, scene.Table = scene.Labels, s.Table()
 	}
-	if r.showsStructures() && len(r.SolidMasks) > 0 && !r.ImageOnly {
-		if m := r.solidMasks; m.Masks == nil || m.with != previewed || !slices.Equal(m.Layers, r.SolidMasks[:min(len(r.SolidMasks), solid.MaxMasks)]) || m.Scan != r.Scan {
-			r.solidMasks = solidMasks{solid.NewMasks(r.Scan, r.SolidMasks, previewed, limits), previewed}
+	if layers := r.withNamed(r.SolidMasks); r.showsStructures() && len(layers) > 0 && !r.ImageOnly {
+		if m := r.solidMasks; m.Masks == nil || m.with != previewed || m.Scan != r.Scan || !slices.Equal(m.Layers, layers[:min(len(layers), solid.MaxMasks)]) {
+			r.solidMasks = solidMasks{solid.NewMasks(r.Scan, layers, previewed, limits), previewed}
 		}
 		scene.Masks = r.solidMasks.Masks
 	}

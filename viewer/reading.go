@@ -54,6 +54,7 @@ type Reading struct {
 type Structures struct {
 	*explore.Selection
 	Silhouettes  *solid.Silhouettes
+	named        named
 	id           string        // of the analysis
 	whole, drawn *solid.Labels // of the atlas, and of the selection's piece of it
 }
@@ -158,5 +159,5 @@ func (r *Reading) settled() (bool, error) {
 	}
 	voxels := r.Scan != nil && r.Scan.Missing() == 0 && (r.Flat() || r.grey != nil)
 	structures := !pending(r.Series) && !r.arriving && (r.analysisID == "" || r.structures != nil)
-	return voxels && structures && !r.measured.listing, cmp.Or(r.Trouble, r.StructureTrouble)
+	return voxels && structures && !r.measured.listing && !r.findingNamed(), cmp.Or(r.Trouble, r.StructureTrouble)
 }

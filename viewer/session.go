@@ -33,6 +33,7 @@ type Daemon interface {
 	Measurements(ctx context.Context, series string) ([]api.Measurement, error)
 	SaveMeasurement(ctx context.Context, m api.Measurement) (api.Measurement, error)
 	DeleteMeasurement(ctx context.Context, id string, version int) (api.Work, error)
+	ReadClasses(ctx context.Context, id string, dst []byte) error
 	ReadCodes(ctx context.Context, id string, dst []byte) error
 }
 

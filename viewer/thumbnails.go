@@ -46,7 +46,7 @@ func (s *Session) Thumbnail(row api.Series) *image.RGBA {
 	t.pictures[key] = nil
 	t.loading++
 	s.active.Go(func() {
-		picture, _ := thumbnail(s.ctx, s.daemon, key.ref) // opening the series shows the reason
+		picture, _ := thumbnail(s.ctx, s.daemon, key.ref, len(row.Dims) == 3 && row.Dims[2] == 1) // opening the series shows the reason
 		s.post(s.ctx, func() {
 			t.pictures[key] = picture
 			t.loading--
@@ -55,7 +55,7 @@ func (s *Session) Thumbnail(row api.Series) *image.RGBA {
 	return nil
 }
 
-func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RGBA, error) {
+func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef, oneSlice bool) (*image.RGBA, error) {
 	one, err := daemon.Preview(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func thumbnail(ctx context.Context, daemon Daemon, ref api.VolumeRef) (*image.RG
 	if err := one.Validate(); err != nil || len(one.Data) != one.Bytes() {
 		return nil, err
 	}
-	right, down := acquiredScreen(&one.Header, one.Flat)
+	right, down := acquiredScreen(&one.Header, one.Flat || oneSlice)
 	scan := slice.NewScan(one)
 	scan.MarkLoaded(0, 1)
 	picture, _ := new(slice.Painter).Paint(slice.Request{Scan: scan, Ramp: scan.Ramp(scan.OpeningWindow(), false), Plane: slice.Plane{

@@ -94,7 +94,7 @@ func newCommand(started *bool) *cobra.Command {
 	return cmd
 }
 
-var seriesID = regexp.MustCompile(`^[0-9a-f]{16,}$`)
+var seriesID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
 // parseTargets tells a series' ID from files. A file that is named like an ID takes ./ before it.
 func parseTargets(args []string, study bool, o *display.Options) error {

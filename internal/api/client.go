@@ -94,6 +94,11 @@ func (c *Client) ReadCodes(ctx context.Context, id string, dst []byte) error {
 	return c.readRange(ctx, analysisPath(id)+"/codes", 0, dst)
 }
 
+// ReadClasses is like ReadCodes, for an analysis whose network gives classes.
+func (c *Client) ReadClasses(ctx context.Context, id string, dst []byte) error {
+	return c.readRange(ctx, analysisPath(id)+"/classes", 0, dst)
+}
+
 // Events calls handle with a snapshot of the worklist and then with each change. It returns only
 // when the context or the connection ends, always with an error.
 func (c *Client) Events(ctx context.Context, handle func(Event)) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"voxroom/internal/analysis"
+	"voxroom/internal/preset"
 )
 
 const (
@@ -42,6 +43,9 @@ func (s *Selection) open() {
 	}
 	for n, id := range slices.Concat(shown, slices.DeleteFunc(s.tips(Root), func(id NodeID) bool { return s.nodes[id].shown })) {
 		s.nodes[id].look.Hue = uint8(n)
+	}
+	if mode := a.View.Mode; mode != "" && mode != preset.Standouts { // the model has a view of its own
+		s.show(Root, false)
 	}
 }
 

@@ -24,6 +24,7 @@ func (u *UI) drawSummary(r *viewer.Reading) {
 		u.paragraph(pen{smallSize, caution}, viewer.Plural(len(warnings)-most, "more warning"))
 		u.tip(warnings[most:]...)
 	}
+	u.drawNamed(r)
 }
 
 func (u *UI) drawChoices(r *viewer.Reading) {

@@ -133,14 +133,14 @@ func (d *Daemon) Header(_ context.Context, ref api.VolumeRef) (volume.Header, er
 	return v.Header, nil
 }
 
-// Preview returns a volume's first slice.
+// Preview returns a volume's middle slice.
 func (d *Daemon) Preview(_ context.Context, ref api.VolumeRef) (*volume.Volume, error) {
 	v, err := d.volume(ref)
 	if err != nil {
 		return nil, err
 	}
-	one := *v
-	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes, one.Data = 1, v.Geometry.Origins[:1], nil, v.Slice(0)
+	one, k := *v, v.Dims[2]/2
+	one.Dims[2], one.Geometry.Origins, one.Geometry.Holes, one.Data = 1, v.Geometry.Origins[k:k+1], nil, v.Slice(k)
 	return &one, nil
 }
 
@@ -171,4 +171,9 @@ func (d *Daemon) ReadCodes(_ context.Context, id string, dst []byte) error {
 		copy(dst, d.analyses[id].codes)
 		return nil
 	})
+}
+
+// ReadClasses gives each code a class of its own.
+func (d *Daemon) ReadClasses(ctx context.Context, id string, dst []byte) error {
+	return d.ReadCodes(ctx, id, dst)
 }
