@@ -58,6 +58,7 @@ func identify(set element.Set) volume.Identity {
 		BirthDate: set.Code(tag.PatientBirthDate), Sex: set.Code(tag.PatientSex),
 		StudyUID: set.Code(tag.StudyInstanceUID), StudyDate: set.Code(tag.StudyDate), StudyTime: set.Code(tag.StudyTime),
 		StudyDescription: set.Text(tag.StudyDescription), Accession: set.Text(tag.AccessionNumber),
+		StudyID: set.Text(tag.StudyID), Referrer: set.Text(tag.ReferringPhysicianName),
 		SeriesUID: set.Code(tag.SeriesInstanceUID), SeriesNumber: set.Code(tag.SeriesNumber),
 		Description: set.Text(tag.SeriesDescription), Modality: set.Code(tag.Modality), FrameUID: set.Code(tag.FrameOfReferenceUID),
 	}

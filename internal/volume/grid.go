@@ -77,3 +77,10 @@ func (g Grid) Within(other Grid) Grid {
 	}
 	return within
 }
+
+// FollowsIndices reports an affine that tools make up for an array without one: a diagonal that is
+// positive in RAS or in LPS, with no offset.
+func (g Grid) FollowsIndices() bool {
+	x, y, z := g.Steps[0].Unit()[0], g.Steps[1].Unit()[1], g.Steps[2].Unit()[2]
+	return x*y > 0.999 && z > 0.999 && g.Origin.Norm() == 0
+}

@@ -14,6 +14,8 @@ type Identity struct {
 	StudyTime        string `json:"studyTime,omitempty"`
 	StudyDescription string `json:"studyDescription,omitempty"`
 	Accession        string `json:"accession,omitempty"`
+	StudyID          string `json:"studyID,omitempty"`
+	Referrer         string `json:"referrer,omitempty"` // the referring physician's name
 
 	SeriesUID    string `json:"seriesUID,omitempty"`
 	SeriesNumber string `json:"seriesNumber,omitempty"`

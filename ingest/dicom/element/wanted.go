@@ -29,7 +29,7 @@ var wanted = sync.OnceValue(func() map[tag.Tag]string {
 	vrs := map[tag.Tag]string{}
 	for _, t := range []tag.Tag{
 		tag.PatientName, tag.PatientID, tag.IssuerOfPatientID, tag.StudyDescription, tag.AccessionNumber,
-		tag.SeriesDescription, tag.WindowCenterWidthExplanation, tag.LUTData,
+		tag.StudyID, tag.ReferringPhysicianName, tag.SegmentLabel, tag.SeriesDescription, tag.WindowCenterWidthExplanation, tag.LUTData,
 		tag.RedPaletteColorLookupTableData, tag.GreenPaletteColorLookupTableData, tag.BluePaletteColorLookupTableData,
 	} {
 		vrs[t] = "OB"
@@ -62,6 +62,9 @@ var wanted = sync.OnceValue(func() map[tag.Tag]string {
 		tag.FrameVOILUTSequence, tag.FrameContentSequence, tag.MREchoSequence, tag.MRImageFrameTypeSequence,
 		tag.CTImageFrameTypeSequence, tag.MRDiffusionSequence, tag.DiffusionGradientDirectionSequence,
 		tag.CardiacSynchronizationSequence,
+		// Segmentations
+		tag.SegmentationType, tag.MaximumFractionalValue, tag.SegmentSequence, tag.SegmentNumber,
+		tag.RecommendedDisplayCIELabValue, tag.SegmentIdentificationSequence, tag.ReferencedSegmentNumber,
 	} {
 		vrs[t] = tag.MustFind(t).VRs[0]
 	}

@@ -67,7 +67,7 @@ func align(marks, scan volume.Grid) (first int, strides [3]int, err error) {
 	switch {
 	case scan.Oriented && !marks.Oriented:
 		return 0, strides, errors.New("the marks have no orientation, so they could be mirrored: save them with the scan's affine")
-	case !scan.Oriented && marks.Oriented && !followsIndices(marks):
+	case !scan.Oriented && marks.Oriented && !marks.FollowsIndices():
 		return 0, strides, errors.New("the scan has no orientation, so marks with turned, flipped or shifted axes cannot be placed on it: save them without one, or with the identity as affine")
 	case !scan.Oriented && marks.Dims == scan.Dims:
 		return 0, scanStrides, nil
@@ -105,13 +105,6 @@ func align(marks, scan volume.Grid) (first int, strides [3]int, err error) {
 		}
 	}
 	return first, strides, nil
-}
-
-// followsIndices reports an affine that tools make up for an array without one: a diagonal that is
-// positive in RAS or in LPS, with no offset.
-func followsIndices(g volume.Grid) bool {
-	x, y, z := g.Steps[0].Unit()[0], g.Steps[1].Unit()[1], g.Steps[2].Unit()[2]
-	return x*y > 0.999 && z > 0.999 && g.Origin.Norm() == 0
 }
 
 func describe(g volume.Grid) string {
