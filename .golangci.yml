@@ -73,6 +73,11 @@ linters:
           list-mode: lax
           allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume, voxroom/pipeline, voxroom/internal/parallel]
           deny: *others
+        layer-5-export: # the viewer links it, so of ingest it may have only the NIfTI writer
+          files: ["**/internal/export/**", "**/internal/outbox/**", "!$test"]
+          list-mode: lax
+          allow: [voxroom/config, voxroom/ingest/nifti, voxroom/internal/analysis, voxroom/internal/api, voxroom/internal/explore, voxroom/internal/structure, voxroom/internal/volume]
+          deny: *others
         layer-5:
           files: ["**/internal/job/**", "!$test"]
           deny:
