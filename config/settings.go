@@ -31,6 +31,7 @@ type Settings struct {
 	Drops         []Drop  `toml:"drop"`
 	Access        Access  `toml:"access"`
 	Keep          Keep    `toml:"keep"`
+	PACS          PACS    `toml:"pacs"`
 }
 
 // Drop is a watched folder.
@@ -159,6 +160,8 @@ func (s *Settings) read(file string) (err error) {
 	place("state", &s.State)
 	place("socket", &s.Socket)
 	place("models", &s.Models)
+	place("pacs.outbox", &s.PACS.Outbox)
+	s.PACS.check(d)
 	amount("settle_seconds", s.SettleSeconds)
 	amount("hung_seconds", s.HungSeconds)
 	amount("threads", float64(s.Threads))

@@ -68,8 +68,8 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	d.begin(ctx, settings)
 	served := make(chan error, 1)
 	go func() {
-		settle := func() time.Duration { return d.current.Load().settings.Settle() }
-		served <- (&server.Server{Store: d.store, Status: d.status, Settle: settle, Import: d.importScan}).Serve(ctx, listener)
+		current := func() *config.Settings { return d.current.Load().settings }
+		served <- (&server.Server{Store: d.store, Status: d.status, Settings: current, Import: d.importScan}).Serve(ctx, listener)
 	}()
 	go feedWatchdog(ctx, d.store.Ping)
 	slog.Info("serving", "socket", socket, "state", settings.State, "drop", settings.DropPaths())
@@ -131,8 +131,8 @@ func (d *daemon) end() bool {
 func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, error)) {
 	old := d.current.Load().settings
 	settings, err := loadChecked(load)
-	if err == nil && (settings.State != old.State || settings.Socket != old.Socket || settings.Access != old.Access) {
-		err = errors.New("state, socket and [access] change only on a restart")
+	if err == nil && (settings.State != old.State || settings.Socket != old.Socket || settings.Access != old.Access || settings.Outbox() != old.Outbox()) {
+		err = errors.New("state, socket, pacs.outbox and [access] change only on a restart")
 	}
 	d.board.Track("", api.Problem{Code: "settings", Text: "the new settings were not applied", Remedy: "mend the file and reload, or restart"}, err)
 	if err == nil {
@@ -149,6 +149,7 @@ func (d *daemon) importScan(ctx context.Context, by store.Actor, archive io.Read
 func (d *daemon) status() api.Status {
 	status := api.Status{Started: d.started.UTC(), Series: map[api.State]int{}, Problems: d.board.Problems()}
 	d.current.Load().scheduler.Describe(&status)
+	describeOutbox(d.current.Load().settings, &status)
 	for _, state := range api.States {
 		status.Series[state] = 0
 	}

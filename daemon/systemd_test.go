@@ -55,7 +55,7 @@ func TestTalksToSystemd(t *testing.T) {
 
 func TestUnitsAreHardened(t *testing.T) {
 	need(t, "systemd-analyze")
-	for _, unit := range []string{"voxroom.service", "voxroom-storescp@.service"} {
+	for _, unit := range []string{"voxroom.service", "voxroom-storescp@.service", "voxroom-pacs.service"} {
 		output, err := exec.Command("systemd-analyze", "security", "--offline=true", "--threshold=20", "../systemd/"+unit).CombinedOutput()
 		if err != nil && strings.Contains(string(output), "unrecognized option") {
 			t.Skip("this systemd is older than 250")
@@ -75,11 +75,8 @@ func TestShippedSettingsLoadWithEveryExample(t *testing.T) {
 	}
 }
 
-func TestScannerSendsByCStore(t *testing.T) {
-	long(t)
-	need(t, "storescu")
-	s := newSite(t)
-	// This thread, and all that it starts, is in a network of its own. It ends with the test.
+// ownNetwork puts this thread, and all that it starts, in a network of its own, which ends with the test.
+func ownNetwork(t *testing.T) {
 	runtime.LockOSThread()
 	if unix.Unshare(unix.CLONE_NEWNET) != nil {
 		t.Skip("a network of the test's own needs root")
@@ -91,6 +88,13 @@ func TestScannerSendsByCStore(t *testing.T) {
 	must(t, err)
 	loopback.SetUint16(unix.IFF_UP)
 	must(t, unix.IoctlIfreq(control, unix.SIOCSIFFLAGS, loopback))
+}
+
+func TestScannerSendsByCStore(t *testing.T) {
+	long(t)
+	need(t, "storescu")
+	s := newSite(t)
+	ownNetwork(t)
 	port, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 11112})
 	must(t, err)
 	defer port.Close()

@@ -12,7 +12,7 @@ func (s *Server) patient(w http.ResponseWriter, r *http.Request, _ peer) error {
 }
 
 func (s *Server) erase(w http.ResponseWriter, r *http.Request, who peer) error {
-	erased, err := s.Store.Erase(who.actor(), r.PathValue("id"))
+	erased, err := s.eraseWithParcels(who.actor(), r.PathValue("id"))
 	return answer(w, erased, err)
 }
 

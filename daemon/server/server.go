@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"voxroom/config"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
 	"voxroom/internal/job/analyse"
@@ -39,15 +40,17 @@ var largeBodies = map[string]int64{saveStructure: maxStructureBytes, importScan:
 
 // Server holds what the handlers need.
 type Server struct {
-	Store  *store.Store
-	Status func() api.Status
-	Settle func() time.Duration
-	Import func(context.Context, store.Actor, io.Reader) ([]api.Series, error)
+	Store    *store.Store
+	Status   func() api.Status
+	Settings func() *config.Settings
+	Import   func(context.Context, store.Actor, io.Reader) ([]api.Series, error)
 
 	mutex  sync.Mutex
 	viewed map[view]time.Time
 	// saving bounds the bytes of structures that are in memory at once.
 	saving *semaphore.Weighted
+	// sending keeps a parcel from being added while its patient is erased.
+	sending sync.Mutex
 }
 
 // handler answers a request, unless it returns an error.
@@ -90,6 +93,9 @@ func (s *Server) routes() []route {
 		{"DELETE /v1/measurements/{id}", reader, s.deleteWork(store.Measurement)},
 		{"PUT /v1/series/{id}/spacing", reader, s.setSpacing},
 		{"POST /v1/series/{id}/exports", reader, s.recordExport},
+		{"POST /v1/series/{id}/outbox", reader, s.sendToPACS},
+		{"GET /v1/outbox", reader, s.listOutbox},
+		{"DELETE /v1/outbox/{id}", reader, s.withdraw},
 
 		{"DELETE /v1/series/{id}/pin", admin, s.pin},
 		{"GET /v1/series/{id}/patient", admin, s.patient},

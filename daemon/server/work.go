@@ -19,7 +19,7 @@ const maxNameLength = 256
 // IDs and formats go into the audit trail, so they must have no room for a name.
 var (
 	workID        = regexp.MustCompile(`^[0-9a-f]{16}$`)
-	exportFormats = []string{"nifti", "stl", "png", "csv", "seg", "pacs"}
+	exportFormats = []string{"nifti", "stl", "png", "csv", "seg"}
 	methodWord    = regexp.MustCompile(`^[a-z-]{0,32}$`)
 	shapePoints   = map[api.Shape]int{api.Length: 2, api.Angle: 3, api.Ellipse: 3}
 )
@@ -27,11 +27,15 @@ var (
 // onWire returns a stored work as an api.Structure or an api.Measurement.
 func onWire(w store.Work) (any, error) {
 	if w.Kind == store.Structure {
-		s := &api.Structure{Work: w.Work, Mask: w.Mask, State: w.State}
-		return s, json.Unmarshal(w.Fields, s)
+		return asStructure(w)
 	}
 	m := &api.Measurement{Work: w.Work}
 	return m, json.Unmarshal(w.Fields, m)
+}
+
+func asStructure(w store.Work) (*api.Structure, error) {
+	s := &api.Structure{Work: w.Work, Mask: w.Mask, State: w.State}
+	return s, json.Unmarshal(w.Fields, s)
 }
 
 func answerWork(w http.ResponseWriter, work store.Work, err error) error {

@@ -39,7 +39,7 @@ func (s *Server) prioritise(w http.ResponseWriter, r *http.Request, _ peer) erro
 }
 
 func (s *Server) retry(w http.ResponseWriter, r *http.Request, who peer) error {
-	return s.then(w, r, s.Store.Retry(who.actor(), r.PathValue("id"), s.Settle()))
+	return s.then(w, r, s.Store.Retry(who.actor(), r.PathValue("id"), s.Settings().Settle()))
 }
 
 func (s *Server) pin(w http.ResponseWriter, r *http.Request, who peer) error {

@@ -16,6 +16,7 @@ type Status struct {
 	Backend       string    `json:"backend"`
 	BackendReason string    `json:"backendReason"`
 	Disk          Disk      `json:"disk"`
+	Outbox        Outbox    `json:"outbox"` // only the parcels that wait
 	Problems      []Problem `json:"problems"`
 }
 

@@ -149,7 +149,7 @@ func (c *Client) SetSpacing(ctx context.Context, series string, mm volume.Vec) e
 
 // Export says what a client is about to write out of a series.
 type Export struct {
-	Format     string   `json:"format"`     // nifti, stl, png, csv, seg or pacs
+	Format     string   `json:"format"`     // nifti, stl, png, csv or seg
 	Structures []string `json:"structures"` // IDs
 }
 

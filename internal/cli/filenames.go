@@ -6,15 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"voxroom/ingest"
+	"voxroom/internal/export"
 	"voxroom/internal/job/read"
 )
-
-var unsafeInName = regexp.MustCompile(`[^\pL\pN-]+`)
 
 // seriesName names no patient. For DICOM it starts with the study's key, which keeps patients apart.
 func seriesName(s read.Series) string {
@@ -25,9 +23,7 @@ func seriesName(s read.Series) string {
 		// The description is free text, in which staff do type names.
 		name = strings.Join([]string{first.Study[:8], id.Modality, id.SeriesNumber}, " ")
 	}
-	name = strings.Trim(unsafeInName.ReplaceAllString(name, "_"), "_-")
-	const maxBytes = 180
-	if name = strings.ToValidUTF8(name[:min(len(name), maxBytes)], ""); name == "" {
+	if name = export.SafeName(name); name == "" {
 		name = "volume"
 	}
 	if s.Incomplete {

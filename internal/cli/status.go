@@ -41,6 +41,9 @@ func printStatus(w io.Writer, status api.Status) {
 	}
 	printCells(w, "Backend", status.Backend)
 	printCells(w, "Disk", fmt.Sprintf("%.2f GB used, %.2f GB free", float64(status.Disk.Used)/1e9, float64(status.Disk.Free)/1e9))
+	if status.Outbox.Destination != "" {
+		printCells(w, "PACS", fmt.Sprintf("%s, %d waiting", status.Outbox.Destination, len(status.Outbox.Parcels)))
+	}
 	if len(status.Problems) == 0 {
 		printCells(w, "Problems", "none")
 	}

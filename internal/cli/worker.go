@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"voxroom/internal/job/analyse"
+	"voxroom/internal/job/labels"
 	"voxroom/internal/job/read"
 	"voxroom/internal/nn"
 	"voxroom/internal/nn/cpu"
@@ -14,7 +15,8 @@ import (
 
 // workers maps each kind of worker to its side of package child.
 var workers = map[string]func(context.Context) error{
-	read.Kind: read.Serve,
+	read.Kind:   read.Serve,
+	labels.Kind: labels.Serve,
 	analyse.Kind: func(ctx context.Context) error {
 		return analyse.Serve(ctx, func(threads int) nn.Backend { return cpu.New(threads) })
 	},
