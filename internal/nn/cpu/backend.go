@@ -24,7 +24,11 @@ type Backend struct {
 }
 
 // worker is one thread's scratch memory.
-type worker struct{ input, output scratch }
+type worker struct {
+	input, output scratch
+	best          []int32 // of a rounded search
+	codes         [roundedBatch]uint8
+}
 
 // New returns a backend with the fastest kernels that the processor has. Zero threads means all cores.
 func New(threads int) *Backend { return Variants(threads)[0] }
@@ -138,6 +142,11 @@ func aligned(n int) []float32 {
 	memory := make([]float32, n+lineFloats)
 	skip := -int(uintptr(unsafe.Pointer(unsafe.SliceData(memory)))/4) & (lineFloats - 1)
 	return memory[skip : skip+n : skip+n]
+}
+
+// reinterpret returns the same memory as integers.
+func reinterpret[T int16 | int32](values []float32) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values)/int(unsafe.Sizeof(T(0))))
 }
 
 // scratch is memory that grows to the largest size asked of it.

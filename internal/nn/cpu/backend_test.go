@@ -93,12 +93,40 @@ func TestCoderFindsTheNearestCentroidDespiteAnOffset(t *testing.T) {
 }
 
 func TestCoderGivesTiesToTheLowestCode(t *testing.T) {
-	const dim, distinct = 4, 37
+	const dim, distinct = 17, 37
 	unique := nntest.Noise(3, distinct*dim)
 	for _, backend := range cpu.Variants(1) {
 		for pixel, code := range encode(t, backend, slices.Repeat(unique, 6), unique, dim) {
 			if int(code) != pixel {
 				t.Fatalf("%s: centroid %d got code %d", backend.Instructions(), pixel, code)
+			}
+		}
+	}
+}
+
+// The search rounds to integers where it can, and must notice where it cannot.
+func TestRoundingNeitherOverflowsNorBlursTheSearch(t *testing.T) {
+	for _, dim := range []int{9, 16, 43, 200} {
+		for _, far := range []float32{1, 30, 1000} {
+			centroids, features := nntest.Noise(4, 201*dim), nntest.Noise(5, 500*dim)
+			centroids[0] *= far
+			for pixel := 0; pixel < 500; pixel += 97 {
+				for k := range dim {
+					features[pixel*dim+k] *= float32(pixel)
+				}
+			}
+			distance := func(pixel int, code uint8) float64 {
+				return float64(cpu.SquaredDistance(features[pixel*dim:][:dim], centroids[int(code)*dim:]))
+			}
+			want := encode(t, cpu.Plain(), centroids, features, dim)
+			for _, backend := range cpu.Variants(2) {
+				excess := 0.0
+				for pixel, code := range encode(t, backend, centroids, features, dim) {
+					excess += (distance(pixel, code)/distance(pixel, want[pixel]) - 1) / float64(len(want))
+				}
+				if excess > 1e-3 {
+					t.Errorf("%s, %d values, one centroid %g times as far: the error is %g more", backend.Instructions(), dim, far, excess)
+				}
 			}
 		}
 	}

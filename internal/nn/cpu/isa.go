@@ -17,6 +17,7 @@ type isa struct {
 	blendMax    blendKernel
 	pointwise   func(dst, src, scale, shift, slopes, residual []float32, pixels, channels int)
 	curve       func(dst, src, gate, table []float32) // the table is an [nn.Curve]
+	search      *searchKernels                        // may be nil
 	argmax      func(dst []uint8, scores []float32, width int)
 }
 

@@ -11,6 +11,7 @@ var avx2 = isa{
 	winogradIn:  winogradInAVX2,
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX2, 3: winogradOut3AVX2, 4: winogradOut4AVX2},
 	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, curve: curveAVX2, argmax: argmaxAVX2,
+	search: &searchKernels{16, quantiseAVX2, score16AVX2, winnerAVX2},
 }
 
 var avx512 = isa{
@@ -24,6 +25,12 @@ var avx512 = isa{
 	winogradIn:  winogradInAVX512,
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX512, 3: winogradOut3AVX512, 4: winogradOut4AVX512},
 	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, curve: curveAVX512, argmax: argmaxAVX512,
+}
+
+func init() {
+	if features.X86.HasAVX512VNNI {
+		avx512.search = &searchKernels{64, quantiseAVX512, score64AVX512, winnerAVX512}
+	}
 }
 
 func vectorSets() []*isa {

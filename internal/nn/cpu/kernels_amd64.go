@@ -75,6 +75,15 @@ func curveAVX2(dst []float32, src []float32, gate []float32, table []float32)
 func argmaxAVX2(dst []uint8, scores []float32, width int)
 
 //go:noescape
+func quantiseAVX2(dst []int16, src []float32, shift []float32, scale float32, pixels int, dstStride int) float32
+
+//go:noescape
+func score16AVX2(best []int32, pixels []int16, centroids []int16, bias []int32, tags []int32, count int, pairs int)
+
+//go:noescape
+func winnerAVX2(dst []uint8, best []int32)
+
+//go:noescape
 func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
@@ -100,3 +109,12 @@ func curveAVX512(dst []float32, src []float32, gate []float32, table []float32)
 
 //go:noescape
 func argmaxAVX512(dst []uint8, scores []float32, width int)
+
+//go:noescape
+func quantiseAVX512(dst []int16, src []float32, shift []float32, scale float32, pixels int, dstStride int) float32
+
+//go:noescape
+func score64AVX512(best []int32, pixels []int16, centroids []int16, bias []int32, tags []int32, count int, pairs int)
+
+//go:noescape
+func winnerAVX512(dst []uint8, best []int32)

@@ -4258,6 +4258,221 @@ l195:
 DATA constant5<>+0(SB)/4, $(256.0)
 GLOBL constant5<>(SB), RODATA|NOPTR, $4
 
+// func quantiseAVX2(dst []int16, src []float32, shift []float32, scale float32, pixels int, dstStride int) float32
+// Requires: AVX, AVX2, CMOV, FMA3, SSE
+TEXT ·quantiseAVX2(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         shift_base+48(FP), DX
+	MOVQ         shift_len+56(FP), BX
+	MOVQ         dstStride+88(FP), SI
+	SHLQ         $0x02, BX
+	VXORPS       Y1, Y1, Y1
+	MOVSS        scale+72(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         pixels+80(FP), DI
+
+l196:
+	VXORPS Y2, Y2, Y2
+	XORQ   R8, R8
+	LEAQ   -32(BX), R9
+
+l197:
+	VMOVUPS      (CX)(R8*1), Y3
+	VSUBPS       (DX)(R8*1), Y3, Y3
+	MOVQ         R8, R10
+	VMULPS       Y0, Y3, Y3
+	VFMADD231PS  Y3, Y3, Y2
+	VCVTPS2DQ    Y3, Y3
+	SHRQ         $0x01, R10
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X4
+	VMOVDQU      X4, (AX)(R10*1)
+	CMPQ         R8, R9
+	JEQ          l198
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	JMP          l197
+
+l198:
+	VMAXPS     Y1, Y2, Y1
+	ADDQ       BX, CX
+	LEAQ       (AX)(SI*2), AX
+	SUBQ       $0x00000001, DI
+	JG         l196
+	VMOVUPS    Y1, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	MOVSS      X0, ret+96(FP)
+	VZEROUPPER
+	RET
+
+// func score16AVX2(best []int32, pixels []int16, centroids []int16, bias []int32, tags []int32, count int, pairs int)
+// Requires: AVX, AVX2
+TEXT ·score16AVX2(SB), $0-136
+	MOVQ best_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ pairs+128(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ count+120(FP), DI
+
+l199:
+	MOVQ    CX, R8
+	MOVQ    centroids_base+48(FP), R9
+	MOVQ    bias_base+72(FP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS (R10), Y2
+	VMOVUPS 32(R10), Y3
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS (R10), Y6
+	VMOVUPS 32(R10), Y7
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
+	VMOVUPS (R10), Y10
+	VMOVUPS 32(R10), Y11
+	MOVQ    pairs+128(FP), R10
+
+l200:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VPBROADCASTD (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VPBROADCASTD (R8)(DX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VPBROADCASTD (R8)(DX*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VPBROADCASTD (R8)(BX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VPBROADCASTD (R8)(DX*4), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VPBROADCASTD (R8)(SI*1), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x00000004, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000001, R10
+	JG           l200
+	MOVQ         tags_base+96(FP), R8
+	MOVL         $-32, R9
+	VMOVD        R9, X12
+	VPBROADCASTD X12, Y12
+	VPBROADCASTD (R8), Y13
+	VPAND        Y12, Y0, Y0
+	VPOR         Y13, Y0, Y0
+	VPAND        Y12, Y2, Y2
+	VPOR         Y13, Y2, Y2
+	VPAND        Y12, Y4, Y4
+	VPOR         Y13, Y4, Y4
+	VPAND        Y12, Y6, Y6
+	VPOR         Y13, Y6, Y6
+	VPAND        Y12, Y8, Y8
+	VPOR         Y13, Y8, Y8
+	VPAND        Y12, Y10, Y10
+	VPOR         Y13, Y10, Y10
+	VPBROADCASTD 4(R8), Y13
+	VPAND        Y12, Y1, Y1
+	VPOR         Y13, Y1, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPAND        Y12, Y3, Y3
+	VPOR         Y13, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPAND        Y12, Y5, Y5
+	VPOR         Y13, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPAND        Y12, Y7, Y7
+	VPOR         Y13, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPAND        Y12, Y9, Y9
+	VPOR         Y13, Y9, Y9
+	VPMAXSD      Y9, Y8, Y8
+	VPAND        Y12, Y11, Y11
+	VPOR         Y13, Y11, Y11
+	VPMAXSD      Y11, Y10, Y10
+	VPMAXSD      (AX), Y0, Y0
+	VMOVUPS      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	VPMAXSD      (AX), Y2, Y2
+	VMOVUPS      Y2, (AX)
+	ADDQ         $0x00000020, AX
+	VPMAXSD      (AX), Y4, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         $0x00000020, AX
+	VPMAXSD      (AX), Y6, Y6
+	VMOVUPS      Y6, (AX)
+	ADDQ         $0x00000020, AX
+	VPMAXSD      (AX), Y8, Y8
+	VMOVUPS      Y8, (AX)
+	ADDQ         $0x00000020, AX
+	VPMAXSD      (AX), Y10, Y10
+	VMOVUPS      Y10, (AX)
+	ADDQ         $0x00000020, AX
+	LEAQ         (CX)(BX*2), CX
+	SUBQ         $0x00000006, DI
+	JG           l199
+	VZEROUPPER
+	RET
+
+// func winnerAVX2(dst []uint8, best []int32)
+// Requires: AVX, AVX2, BMI
+TEXT ·winnerAVX2(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         best_base+24(FP), CX
+	MOVL         $-2147483648, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+
+l201:
+	VMOVUPS    (CX), Y1
+	VMOVUPS    Y1, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPCMPEQD   Y2, Y1, Y1
+	VMOVMSKPS  Y1, BX
+	TZCNTL     BX, BX
+	VMOVD      X2, SI
+	NOTL       SI
+	IMUL3L     $0x08, SI, SI
+	ADDL       BX, SI
+	MOVB       SI, (AX)
+	VMOVUPS    Y0, (CX)
+	INCQ       AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000001, DX
+	JG         l201
+	VZEROUPPER
+	RET
+
 // func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·winogradInAVX512(SB), $2368-96
@@ -4279,55 +4494,55 @@ TEXT ·winogradInAVX512(SB), $2368-96
 	VBROADCASTSS constant0<>+0(SB), Z0
 	VBROADCASTSS constant1<>+0(SB), Z1
 
-l196:
+l202:
 	MOVQ    DX, R10
 	MOVQ    R10, R11
 	VXORPS  Z2, Z2, Z2
 	BTQ     $0x00, SI
-	JCC     l197
+	JCC     l203
 	VMOVUPS (R11), Z2
 
-l197:
+l203:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x01, SI
-	JCC        l198
+	JCC        l204
 	VMOVUPS    (R11), Z3
 
-l198:
+l204:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x02, SI
-	JCC        l199
+	JCC        l205
 	VMOVUPS    (R11), Z4
 
-l199:
+l205:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x03, SI
-	JCC        l200
+	JCC        l206
 	VMOVUPS    (R11), Z5
 
-l200:
+l206:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x04, SI
-	JCC        l201
+	JCC        l207
 	VMOVUPS    (R11), Z6
 
-l201:
+l207:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x05, SI
-	JCC        l202
+	JCC        l208
 	VMOVUPS    (R11), Z7
 
-l202:
+l208:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4353,50 +4568,50 @@ l202:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x06, SI
-	JCC          l203
+	JCC          l209
 	VMOVUPS      (R11), Z2
 
-l203:
+l209:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x07, SI
-	JCC        l204
+	JCC        l210
 	VMOVUPS    (R11), Z3
 
-l204:
+l210:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x08, SI
-	JCC        l205
+	JCC        l211
 	VMOVUPS    (R11), Z4
 
-l205:
+l211:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x09, SI
-	JCC        l206
+	JCC        l212
 	VMOVUPS    (R11), Z5
 
-l206:
+l212:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x0a, SI
-	JCC        l207
+	JCC        l213
 	VMOVUPS    (R11), Z6
 
-l207:
+l213:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x0b, SI
-	JCC        l208
+	JCC        l214
 	VMOVUPS    (R11), Z7
 
-l208:
+l214:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4422,50 +4637,50 @@ l208:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x0c, SI
-	JCC          l209
+	JCC          l215
 	VMOVUPS      (R11), Z2
 
-l209:
+l215:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x0d, SI
-	JCC        l210
+	JCC        l216
 	VMOVUPS    (R11), Z3
 
-l210:
+l216:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x0e, SI
-	JCC        l211
+	JCC        l217
 	VMOVUPS    (R11), Z4
 
-l211:
+l217:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x0f, SI
-	JCC        l212
+	JCC        l218
 	VMOVUPS    (R11), Z5
 
-l212:
+l218:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x10, SI
-	JCC        l213
+	JCC        l219
 	VMOVUPS    (R11), Z6
 
-l213:
+l219:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x11, SI
-	JCC        l214
+	JCC        l220
 	VMOVUPS    (R11), Z7
 
-l214:
+l220:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4491,50 +4706,50 @@ l214:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x12, SI
-	JCC          l215
+	JCC          l221
 	VMOVUPS      (R11), Z2
 
-l215:
+l221:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x13, SI
-	JCC        l216
+	JCC        l222
 	VMOVUPS    (R11), Z3
 
-l216:
+l222:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x14, SI
-	JCC        l217
+	JCC        l223
 	VMOVUPS    (R11), Z4
 
-l217:
+l223:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x15, SI
-	JCC        l218
+	JCC        l224
 	VMOVUPS    (R11), Z5
 
-l218:
+l224:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x16, SI
-	JCC        l219
+	JCC        l225
 	VMOVUPS    (R11), Z6
 
-l219:
+l225:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x17, SI
-	JCC        l220
+	JCC        l226
 	VMOVUPS    (R11), Z7
 
-l220:
+l226:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4560,50 +4775,50 @@ l220:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x18, SI
-	JCC          l221
+	JCC          l227
 	VMOVUPS      (R11), Z2
 
-l221:
+l227:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x19, SI
-	JCC        l222
+	JCC        l228
 	VMOVUPS    (R11), Z3
 
-l222:
+l228:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x1a, SI
-	JCC        l223
+	JCC        l229
 	VMOVUPS    (R11), Z4
 
-l223:
+l229:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x1b, SI
-	JCC        l224
+	JCC        l230
 	VMOVUPS    (R11), Z5
 
-l224:
+l230:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x1c, SI
-	JCC        l225
+	JCC        l231
 	VMOVUPS    (R11), Z6
 
-l225:
+l231:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x1d, SI
-	JCC        l226
+	JCC        l232
 	VMOVUPS    (R11), Z7
 
-l226:
+l232:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4629,50 +4844,50 @@ l226:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x1e, SI
-	JCC          l227
+	JCC          l233
 	VMOVUPS      (R11), Z2
 
-l227:
+l233:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x1f, SI
-	JCC        l228
+	JCC        l234
 	VMOVUPS    (R11), Z3
 
-l228:
+l234:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x20, SI
-	JCC        l229
+	JCC        l235
 	VMOVUPS    (R11), Z4
 
-l229:
+l235:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x21, SI
-	JCC        l230
+	JCC        l236
 	VMOVUPS    (R11), Z5
 
-l230:
+l236:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x22, SI
-	JCC        l231
+	JCC        l237
 	VMOVUPS    (R11), Z6
 
-l231:
+l237:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x23, SI
-	JCC        l232
+	JCC        l238
 	VMOVUPS    (R11), Z7
 
-l232:
+l238:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4885,7 +5100,7 @@ l232:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000010, BX
-	JG           l196
+	JG           l202
 	VZEROUPPER
 	RET
 
@@ -4904,7 +5119,7 @@ TEXT ·winogradOut2AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z1
 	VXORPS       Z1, Z1, Z1
 
-l233:
+l239:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5069,26 +5284,26 @@ l233:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l234
+	JZ          l240
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l235
+	JCC         l241
 	VADDPS      (R12), Z3, Z3
 
-l235:
+l241:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l236
+	JCC    l242
 	VADDPS (R12), Z4, Z4
 
-l236:
+l242:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l234:
+l240:
 	TESTQ       DI, DI
-	JZ          l237
+	JZ          l243
 	VMOVUPS     (DI)(SI*1), Z5
 	VMINPS      Z3, Z1, Z6
 	VMAXPS      Z3, Z1, Z3
@@ -5097,21 +5312,21 @@ l234:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z5, Z6, Z4
 
-l237:
+l243:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l238
+	JCC        l244
 	VMOVUPS    Z3, (R12)
 	PREFETCHT0 1024(R12)
 
-l238:
+l244:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l239
+	JCC        l245
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l239:
+l245:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z3
@@ -5131,26 +5346,26 @@ l239:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l240
+	JZ          l246
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l241
+	JCC         l247
 	VADDPS      (R12), Z3, Z3
 
-l241:
+l247:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l242
+	JCC    l248
 	VADDPS (R12), Z4, Z4
 
-l242:
+l248:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l240:
+l246:
 	TESTQ       DI, DI
-	JZ          l243
+	JZ          l249
 	VMOVUPS     (DI)(SI*1), Z2
 	VMINPS      Z3, Z1, Z5
 	VMAXPS      Z3, Z1, Z3
@@ -5159,26 +5374,26 @@ l240:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z2, Z5, Z4
 
-l243:
+l249:
 	MOVQ       R8, DI
 	BTQ        $0x06, DX
-	JCC        l244
+	JCC        l250
 	VMOVUPS    Z3, (DI)
 	PREFETCHT0 1024(DI)
 
-l244:
+l250:
 	ADDQ       BX, DI
 	BTQ        $0x07, DX
-	JCC        l245
+	JCC        l251
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l245:
+l251:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l233
+	JG   l239
 	VZEROUPPER
 	RET
 
@@ -5197,7 +5412,7 @@ TEXT ·winogradOut3AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z2, Z2, Z2
 
-l246:
+l252:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5383,32 +5598,32 @@ l246:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l247
+	JZ          l253
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l248
+	JCC         l254
 	VADDPS      (R12), Z4, Z4
 
-l248:
+l254:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l249
+	JCC    l255
 	VADDPS (R12), Z5, Z5
 
-l249:
+l255:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l250
+	JCC    l256
 	VADDPS (R12), Z7, Z7
 
-l250:
+l256:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l247:
+l253:
 	TESTQ       DI, DI
-	JZ          l251
+	JZ          l257
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5420,28 +5635,28 @@ l247:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l251:
+l257:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l252
+	JCC        l258
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l252:
+l258:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l253
+	JCC        l259
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l253:
+l259:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l254
+	JCC        l260
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l254:
+l260:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z4
@@ -5464,32 +5679,32 @@ l254:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l255
+	JZ          l261
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l256
+	JCC         l262
 	VADDPS      (R12), Z4, Z4
 
-l256:
+l262:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l257
+	JCC    l263
 	VADDPS (R12), Z5, Z5
 
-l257:
+l263:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l258
+	JCC    l264
 	VADDPS (R12), Z7, Z7
 
-l258:
+l264:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l255:
+l261:
 	TESTQ       DI, DI
-	JZ          l259
+	JZ          l265
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5501,28 +5716,28 @@ l255:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l259:
+l265:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l260
+	JCC        l266
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l260:
+l266:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l261
+	JCC        l267
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l261:
+l267:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l262
+	JCC        l268
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l262:
+l268:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z4
@@ -5545,32 +5760,32 @@ l262:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l263
+	JZ          l269
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l264
+	JCC         l270
 	VADDPS      (R12), Z4, Z4
 
-l264:
+l270:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l265
+	JCC    l271
 	VADDPS (R12), Z5, Z5
 
-l265:
+l271:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l266
+	JCC    l272
 	VADDPS (R12), Z7, Z7
 
-l266:
+l272:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l263:
+l269:
 	TESTQ       DI, DI
-	JZ          l267
+	JZ          l273
 	VMOVUPS     (DI)(SI*1), Z3
 	VMINPS      Z4, Z2, Z6
 	VMAXPS      Z4, Z2, Z4
@@ -5582,33 +5797,33 @@ l263:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z3, Z6, Z7
 
-l267:
+l273:
 	MOVQ       R8, DI
 	BTQ        $0x0c, DX
-	JCC        l268
+	JCC        l274
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l268:
+l274:
 	ADDQ       BX, DI
 	BTQ        $0x0d, DX
-	JCC        l269
+	JCC        l275
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l269:
+l275:
 	ADDQ       BX, DI
 	BTQ        $0x0e, DX
-	JCC        l270
+	JCC        l276
 	VMOVUPS    Z7, (DI)
 	PREFETCHT0 1024(DI)
 
-l270:
+l276:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l246
+	JG   l252
 	VZEROUPPER
 	RET
 
@@ -5627,7 +5842,7 @@ TEXT ·winogradOut4AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 
-l271:
+l277:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5834,38 +6049,38 @@ l271:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l272
+	JZ          l278
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l273
+	JCC         l279
 	VADDPS      (R12), Z5, Z5
 
-l273:
+l279:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l274
+	JCC    l280
 	VADDPS (R12), Z9, Z9
 
-l274:
+l280:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l275
+	JCC    l281
 	VADDPS (R12), Z11, Z11
 
-l275:
+l281:
 	ADDQ   BX, R12
 	BTQ    $0x03, DX
-	JCC    l276
+	JCC    l282
 	VADDPS (R12), Z6, Z6
 
-l276:
+l282:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l272:
+l278:
 	TESTQ       DI, DI
-	JZ          l277
+	JZ          l283
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -5880,35 +6095,35 @@ l272:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l277:
+l283:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l278
+	JCC        l284
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l278:
+l284:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l279
+	JCC        l285
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l279:
+l285:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l280
+	JCC        l286
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l280:
+l286:
 	ADDQ       BX, R12
 	BTQ        $0x03, DX
-	JCC        l281
+	JCC        l287
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l281:
+l287:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z5
@@ -5934,38 +6149,38 @@ l281:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l282
+	JZ          l288
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l283
+	JCC         l289
 	VADDPS      (R12), Z5, Z5
 
-l283:
+l289:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l284
+	JCC    l290
 	VADDPS (R12), Z9, Z9
 
-l284:
+l290:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l285
+	JCC    l291
 	VADDPS (R12), Z11, Z11
 
-l285:
+l291:
 	ADDQ   BX, R12
 	BTQ    $0x09, DX
-	JCC    l286
+	JCC    l292
 	VADDPS (R12), Z6, Z6
 
-l286:
+l292:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l282:
+l288:
 	TESTQ       DI, DI
-	JZ          l287
+	JZ          l293
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -5980,35 +6195,35 @@ l282:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l287:
+l293:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l288
+	JCC        l294
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l288:
+l294:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l289
+	JCC        l295
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l289:
+l295:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l290
+	JCC        l296
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l290:
+l296:
 	ADDQ       BX, R12
 	BTQ        $0x09, DX
-	JCC        l291
+	JCC        l297
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l291:
+l297:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z5
@@ -6034,38 +6249,38 @@ l291:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l292
+	JZ          l298
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l293
+	JCC         l299
 	VADDPS      (R12), Z5, Z5
 
-l293:
+l299:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l294
+	JCC    l300
 	VADDPS (R12), Z9, Z9
 
-l294:
+l300:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l295
+	JCC    l301
 	VADDPS (R12), Z11, Z11
 
-l295:
+l301:
 	ADDQ   BX, R12
 	BTQ    $0x0f, DX
-	JCC    l296
+	JCC    l302
 	VADDPS (R12), Z6, Z6
 
-l296:
+l302:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l292:
+l298:
 	TESTQ       DI, DI
-	JZ          l297
+	JZ          l303
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -6080,35 +6295,35 @@ l292:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l297:
+l303:
 	MOVQ       R8, R12
 	BTQ        $0x0c, DX
-	JCC        l298
+	JCC        l304
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l298:
+l304:
 	ADDQ       BX, R12
 	BTQ        $0x0d, DX
-	JCC        l299
+	JCC        l305
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l299:
+l305:
 	ADDQ       BX, R12
 	BTQ        $0x0e, DX
-	JCC        l300
+	JCC        l306
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l300:
+l306:
 	ADDQ       BX, R12
 	BTQ        $0x0f, DX
-	JCC        l301
+	JCC        l307
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l301:
+l307:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     1152(AX), Z5
@@ -6134,38 +6349,38 @@ l301:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l302
+	JZ          l308
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x12, DX
-	JCC         l303
+	JCC         l309
 	VADDPS      (R12), Z5, Z5
 
-l303:
+l309:
 	ADDQ   BX, R12
 	BTQ    $0x13, DX
-	JCC    l304
+	JCC    l310
 	VADDPS (R12), Z9, Z9
 
-l304:
+l310:
 	ADDQ   BX, R12
 	BTQ    $0x14, DX
-	JCC    l305
+	JCC    l311
 	VADDPS (R12), Z11, Z11
 
-l305:
+l311:
 	ADDQ   BX, R12
 	BTQ    $0x15, DX
-	JCC    l306
+	JCC    l312
 	VADDPS (R12), Z6, Z6
 
-l306:
+l312:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l302:
+l308:
 	TESTQ       DI, DI
-	JZ          l307
+	JZ          l313
 	VMOVUPS     (DI)(SI*1), Z4
 	VMINPS      Z5, Z3, Z7
 	VMAXPS      Z5, Z3, Z5
@@ -6180,40 +6395,40 @@ l302:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z7, Z6
 
-l307:
+l313:
 	MOVQ       R8, DI
 	BTQ        $0x12, DX
-	JCC        l308
+	JCC        l314
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l308:
+l314:
 	ADDQ       BX, DI
 	BTQ        $0x13, DX
-	JCC        l309
+	JCC        l315
 	VMOVUPS    Z9, (DI)
 	PREFETCHT0 1024(DI)
 
-l309:
+l315:
 	ADDQ       BX, DI
 	BTQ        $0x14, DX
-	JCC        l310
+	JCC        l316
 	VMOVUPS    Z11, (DI)
 	PREFETCHT0 1024(DI)
 
-l310:
+l316:
 	ADDQ       BX, DI
 	BTQ        $0x15, DX
-	JCC        l311
+	JCC        l317
 	VMOVUPS    Z6, (DI)
 	PREFETCHT0 1024(DI)
 
-l311:
+l317:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l271
+	JG   l277
 	VZEROUPPER
 	RET
 
@@ -6229,36 +6444,36 @@ TEXT ·blendSumAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l312:
+l318:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l313:
+l319:
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l315:
+l321:
 	VBROADCASTSS (BX)(R12*4), Z1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Z1, Z0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l315
+	JLT          l321
 	VMOVUPS      Z0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l314
+	JEQ          l320
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l313
+	JMP          l319
 
-l314:
+l320:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l312
+	JG   l318
 	VZEROUPPER
 	RET
 
@@ -6274,37 +6489,37 @@ TEXT ·blendMaxAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l316:
+l322:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l317:
+l323:
 	VXORPS  Z0, Z0, Z0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Z0
 
-l319:
+l325:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Z0, Z0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l319
+	JLT     l325
 	VMOVUPS Z0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l318
+	JEQ     l324
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l317
+	JMP     l323
 
-l318:
+l324:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l316
+	JG   l322
 	VZEROUPPER
 	RET
 
@@ -6322,44 +6537,44 @@ TEXT ·pointwiseAVX512(SB), $0-160
 	VXORPS Z0, Z0, Z0
 	MOVQ   pixels+144(FP), R9
 
-l320:
+l326:
 	XORQ R10, R10
 	LEAQ -64(R8), R11
 
-l321:
+l327:
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (DX)(R10*1), Z2
 	VFMADD231PS (CX)(R10*1), Z2, Z1
 	TESTQ       DI, DI
-	JZ          l323
+	JZ          l329
 	VADDPS      (DI)(R10*1), Z1, Z1
 
-l323:
+l329:
 	TESTQ       SI, SI
-	JZ          l324
+	JZ          l330
 	VMINPS      Z1, Z0, Z2
 	VMAXPS      Z1, Z0, Z1
 	VFMADD231PS (SI)(R10*1), Z2, Z1
 
-l324:
+l330:
 	VMOVUPS Z1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l322
+	JEQ     l328
 	ADDQ    $0x00000040, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l321
+	JMP     l327
 
-l322:
+l328:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l325
+	JZ    l331
 	ADDQ  R8, DI
 
-l325:
+l331:
 	SUBQ $0x00000001, R9
-	JG   l320
+	JG   l326
 	VZEROUPPER
 	RET
 
@@ -6380,7 +6595,7 @@ TEXT ·curveAVX512(SB), $0-96
 	XORQ         DI, DI
 	LEAQ         -64(SI), SI
 
-l326:
+l332:
 	VMOVUPS     (CX)(DI*1), Z5
 	VRNDSCALEPS $0x09, Z5, Z6
 	VADDPS      Z3, Z6, Z6
@@ -6416,19 +6631,19 @@ l326:
 	VMAXPS      Z7, Z0, Z7
 	VMINPS      Z7, Z1, Z7
 	TESTQ       DX, DX
-	JZ          l328
+	JZ          l334
 	VMULPS      (DX)(DI*1), Z7, Z7
 
-l328:
+l334:
 	VMOVUPS Z7, (AX)(DI*1)
 	CMPQ    DI, SI
-	JEQ     l327
+	JEQ     l333
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
-	JMP     l326
+	JMP     l332
 
-l327:
+l333:
 	VZEROUPPER
 	RET
 
@@ -6461,13 +6676,13 @@ TEXT ·argmaxAVX512(SB), $0-56
 	VBROADCASTSS constant5<>+0(SB), Z2
 	MOVQ         dst_len+8(FP), BX
 
-l329:
+l335:
 	VMOVUPS (CX), Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	MOVQ    DX, SI
 
-l330:
+l336:
 	VMOVUPS    (CX), Z6
 	VCMPPS     $0x0e, Z3, Z6, K1
 	VBLENDMPS  Z5, Z4, K1, Z4
@@ -6475,7 +6690,7 @@ l330:
 	VADDPS     Z1, Z5, Z5
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000010, SI
-	JG         l330
+	JG         l336
 	VMOVUPS    Z2, Z5
 	VMOVUPS    Z3, Z6
 	VSHUFF32X4 $0x4e, Z6, Z6, Z7
@@ -6501,6 +6716,252 @@ l330:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l329
+	JG         l335
+	VZEROUPPER
+	RET
+
+// func quantiseAVX512(dst []int16, src []float32, shift []float32, scale float32, pixels int, dstStride int) float32
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
+TEXT ·quantiseAVX512(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         shift_base+48(FP), DX
+	MOVQ         shift_len+56(FP), BX
+	MOVQ         dstStride+88(FP), SI
+	SHLQ         $0x02, BX
+	VXORPS       Z1, Z1, Z1
+	MOVSS        scale+72(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         pixels+80(FP), DI
+
+l337:
+	VXORPS Z2, Z2, Z2
+	XORQ   R8, R8
+	LEAQ   -64(BX), R9
+
+l338:
+	VMOVUPS     (CX)(R8*1), Z3
+	VSUBPS      (DX)(R8*1), Z3, Z3
+	MOVQ        R8, R10
+	VMULPS      Z0, Z3, Z3
+	VFMADD231PS Z3, Z3, Z2
+	VCVTPS2DQ   Z3, Z3
+	SHRQ        $0x01, R10
+	VPMOVDW     Z3, Y3
+	VMOVDQU     Y3, (AX)(R10*1)
+	CMPQ        R8, R9
+	JEQ         l339
+	ADDQ        $0x00000040, R8
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	JMP         l338
+
+l339:
+	VMAXPS     Z1, Z2, Z1
+	ADDQ       BX, CX
+	LEAQ       (AX)(SI*2), AX
+	SUBQ       $0x00000001, DI
+	JG         l337
+	VMOVUPS    Z1, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	MOVSS      X0, ret+96(FP)
+	VZEROUPPER
+	RET
+
+// func score64AVX512(best []int32, pixels []int16, centroids []int16, bias []int32, tags []int32, count int, pairs int)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·score64AVX512(SB), $0-136
+	MOVQ best_base+0(FP), AX
+	MOVQ pixels_base+24(FP), CX
+	MOVQ pairs+128(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ count+120(FP), DI
+
+l340:
+	MOVQ    CX, R8
+	MOVQ    centroids_base+48(FP), R9
+	MOVQ    bias_base+72(FP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	VMOVUPS (R10), Z12
+	VMOVUPS 64(R10), Z13
+	VMOVUPS 128(R10), Z14
+	VMOVUPS 192(R10), Z15
+	VMOVUPS (R10), Z16
+	VMOVUPS 64(R10), Z17
+	VMOVUPS 128(R10), Z18
+	VMOVUPS 192(R10), Z19
+	VMOVUPS (R10), Z20
+	VMOVUPS 64(R10), Z21
+	VMOVUPS 128(R10), Z22
+	VMOVUPS 192(R10), Z23
+	MOVQ    pairs+128(FP), R10
+
+l341:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VPBROADCASTD (R8), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VPBROADCASTD (R8)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	VPBROADCASTD (R8)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
+	VPBROADCASTD (R8)(BX*1), Z28
+	VPDPWSSD     Z24, Z28, Z12
+	VPDPWSSD     Z25, Z28, Z13
+	VPDPWSSD     Z26, Z28, Z14
+	VPDPWSSD     Z27, Z28, Z15
+	VPBROADCASTD (R8)(DX*4), Z28
+	VPDPWSSD     Z24, Z28, Z16
+	VPDPWSSD     Z25, Z28, Z17
+	VPDPWSSD     Z26, Z28, Z18
+	VPDPWSSD     Z27, Z28, Z19
+	VPBROADCASTD (R8)(SI*1), Z28
+	VPDPWSSD     Z24, Z28, Z20
+	VPDPWSSD     Z25, Z28, Z21
+	VPDPWSSD     Z26, Z28, Z22
+	VPDPWSSD     Z27, Z28, Z23
+	ADDQ         $0x00000004, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           l341
+	MOVQ         tags_base+96(FP), R8
+	MOVL         $-32, R9
+	VMOVD        R9, X24
+	VPBROADCASTD X24, Z24
+	VPBROADCASTD (R8), Z25
+	VPTERNLOGD   $0xea, Z25, Z24, Z0
+	VPTERNLOGD   $0xea, Z25, Z24, Z4
+	VPTERNLOGD   $0xea, Z25, Z24, Z8
+	VPTERNLOGD   $0xea, Z25, Z24, Z12
+	VPTERNLOGD   $0xea, Z25, Z24, Z16
+	VPTERNLOGD   $0xea, Z25, Z24, Z20
+	VPBROADCASTD 4(R8), Z25
+	VPTERNLOGD   $0xea, Z25, Z24, Z1
+	VPMAXSD      Z1, Z0, Z0
+	VPTERNLOGD   $0xea, Z25, Z24, Z5
+	VPMAXSD      Z5, Z4, Z4
+	VPTERNLOGD   $0xea, Z25, Z24, Z9
+	VPMAXSD      Z9, Z8, Z8
+	VPTERNLOGD   $0xea, Z25, Z24, Z13
+	VPMAXSD      Z13, Z12, Z12
+	VPTERNLOGD   $0xea, Z25, Z24, Z17
+	VPMAXSD      Z17, Z16, Z16
+	VPTERNLOGD   $0xea, Z25, Z24, Z21
+	VPMAXSD      Z21, Z20, Z20
+	VPBROADCASTD 8(R8), Z1
+	VPTERNLOGD   $0xea, Z1, Z24, Z2
+	VPMAXSD      Z2, Z0, Z0
+	VPTERNLOGD   $0xea, Z1, Z24, Z6
+	VPMAXSD      Z6, Z4, Z4
+	VPTERNLOGD   $0xea, Z1, Z24, Z10
+	VPMAXSD      Z10, Z8, Z8
+	VPTERNLOGD   $0xea, Z1, Z24, Z14
+	VPMAXSD      Z14, Z12, Z12
+	VPTERNLOGD   $0xea, Z1, Z24, Z18
+	VPMAXSD      Z18, Z16, Z16
+	VPTERNLOGD   $0xea, Z1, Z24, Z22
+	VPMAXSD      Z22, Z20, Z20
+	VPBROADCASTD 12(R8), Z1
+	VPTERNLOGD   $0xea, Z1, Z24, Z3
+	VPMAXSD      Z3, Z0, Z0
+	VPTERNLOGD   $0xea, Z1, Z24, Z7
+	VPMAXSD      Z7, Z4, Z4
+	VPTERNLOGD   $0xea, Z1, Z24, Z11
+	VPMAXSD      Z11, Z8, Z8
+	VPTERNLOGD   $0xea, Z1, Z24, Z15
+	VPMAXSD      Z15, Z12, Z12
+	VPTERNLOGD   $0xea, Z1, Z24, Z19
+	VPMAXSD      Z19, Z16, Z16
+	VPTERNLOGD   $0xea, Z1, Z24, Z23
+	VPMAXSD      Z23, Z20, Z20
+	VPMAXSD      (AX), Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         $0x00000040, AX
+	VPMAXSD      (AX), Z4, Z4
+	VMOVUPS      Z4, (AX)
+	ADDQ         $0x00000040, AX
+	VPMAXSD      (AX), Z8, Z8
+	VMOVUPS      Z8, (AX)
+	ADDQ         $0x00000040, AX
+	VPMAXSD      (AX), Z12, Z12
+	VMOVUPS      Z12, (AX)
+	ADDQ         $0x00000040, AX
+	VPMAXSD      (AX), Z16, Z16
+	VMOVUPS      Z16, (AX)
+	ADDQ         $0x00000040, AX
+	VPMAXSD      (AX), Z20, Z20
+	VMOVUPS      Z20, (AX)
+	ADDQ         $0x00000040, AX
+	LEAQ         (CX)(BX*2), CX
+	SUBQ         $0x00000006, DI
+	JG           l340
+	VZEROUPPER
+	RET
+
+// func winnerAVX512(dst []uint8, best []int32)
+// Requires: AVX, AVX512F, BMI
+TEXT ·winnerAVX512(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         best_base+24(FP), CX
+	MOVL         $-2147483648, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         dst_len+8(FP), DX
+
+l342:
+	VMOVUPS    (CX), Z1
+	VMOVUPS    Z1, Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPCMPEQD   Z2, Z1, K1
+	KMOVW      K1, BX
+	TZCNTL     BX, BX
+	VMOVD      X2, SI
+	NOTL       SI
+	IMUL3L     $0x10, SI, SI
+	ADDL       BX, SI
+	MOVB       SI, (AX)
+	VMOVUPS    Z0, (CX)
+	INCQ       AX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000001, DX
+	JG         l342
 	VZEROUPPER
 	RET

@@ -56,6 +56,11 @@ func (s isa) gemm(rows, vectors int) {
 	finish()
 }
 
+// sixRows reaches six rows from one pointer, through the addressing modes.
+func sixRows(p, stride, stride3, stride5 reg.Register) []operand.Mem {
+	return []operand.Mem{at(p), indexed(p, stride, 1), indexed(p, stride, 2), indexed(p, stride3, 1), indexed(p, stride, 4), indexed(p, stride5, 1)}
+}
+
 // accumulate adds, for each k, a[row·stride + offsets[k]] times row k of b.
 func (s isa) accumulate(sums [][]reg.VecVirtual, a, aStride reg.Register) {
 	offsets, depth, b, bStride := base("offsets"), length("offsets"), base("b"), stride("bStride")
@@ -71,10 +76,7 @@ func (s isa) accumulate(sums [][]reg.VecVirtual, a, aStride reg.Register) {
 		for v := range weights {
 			weights[v] = s.load(at(b).Offset(v * s.bytes()))
 		}
-		// One pointer reaches six rows through the addressing modes.
-		reach := []operand.Mem{
-			at(p), indexed(p, aStride, 1), indexed(p, aStride, 2), indexed(p, stride3, 1), indexed(p, aStride, 4), indexed(p, stride5, 1),
-		}
+		reach := sixRows(p, aStride, stride3, stride5)
 		for m, row := range sums {
 			if m == len(reach) {
 				asm.LEAQ(indexed(p, stride3, 2), p)

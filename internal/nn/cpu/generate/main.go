@@ -42,6 +42,9 @@ func main() {
 		s.pointwise()
 		s.curve()
 		s.argmax()
+		s.quantise()
+		s.score(s.lanes / 4)
+		s.winner()
 	}
 	asm.Generate()
 }
