@@ -34,7 +34,7 @@ class Builder:
         self.channels[name] = channels or self.channels[inputs[0]]
         return name
 
-    def conv(self, x: str, out: int, taps: int, dilation: int = 1, padded: bool = True) -> str:
+    def conv(self, x: str, out: int, taps: int, dilation: int = 1, padded: bool = True, stride: int = 1) -> str:
         """A convolution with its batch norm folded in, as exporters leave it."""
         shape = [out, self.channels[x]] + [taps] * self.rank
         weights = self.random.normal(0, np.sqrt(2 / np.prod(shape[1:])), shape)
@@ -42,9 +42,13 @@ class Builder:
             weights[:] = weights[:, :, :1] / np.sqrt(taps)
         pads = [taps // 2 * dilation if padded else 0] * 2 * self.rank
         bias = self.constant(self.random.normal(0, 0.1, out))
-        return self.op(
-            "Conv", x, self.constant(weights), bias, channels=out, pads=pads, dilations=[dilation] * self.rank
-        )
+        sweeps = {"pads": pads, "dilations": [dilation] * self.rank, "strides": [stride] * self.rank}
+        return self.op("Conv", x, self.constant(weights), bias, channels=out, **sweeps)
+
+    def doubled(self, x: str, out: int) -> str:
+        weights = self.random.normal(0, np.sqrt(1 / self.channels[x]), [self.channels[x], out] + [2] * self.rank)
+        bias = self.constant(self.random.normal(0, 0.1, out))
+        return self.op("ConvTranspose", x, self.constant(weights), bias, channels=out, strides=[2] * self.rank)
 
     def relu(self, x: str) -> str:
         return self.op("Relu", x)
@@ -95,9 +99,28 @@ def u_net(rank: int) -> Network:
     return b.finish(b.conv(level("input", 16), 32, 1))
 
 
+def v_net() -> Network:
+    """A residual 3D U-Net with strided and transposed convolutions and ELU. No kernel was tuned on it."""
+    b = Builder(3)
+
+    def block(x: str, width: int) -> str:
+        x = b.op("Elu", b.conv(x, width, 3))
+        return b.op("Elu", b.op("Add", b.conv(x, width, 3), x))
+
+    def level(x: str, width: int) -> str:
+        x = block(x, width)
+        if width == 96:
+            return x
+        up = b.doubled(level(b.op("Elu", b.conv(x, width, 2, padded=False, stride=2)), 2 * width), width)
+        return block(b.op("Concat", up, x, axis=1, channels=2 * width), width)
+
+    return b.finish(level("input", 24))
+
+
 NETWORKS: dict[str, Callable[[], Network]] = {
     "paper-cnn": paper_cnn,
     "resnet3d": resnet3d,
     "u-net-2d": lambda: u_net(2),
     "u-net-3d": lambda: u_net(3),
+    "v-net": v_net,
 }

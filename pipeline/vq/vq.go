@@ -2,11 +2,9 @@
 package vq
 
 import (
-	"image"
 	"math/rand/v2"
 	"slices"
 
-	"voxroom/internal/nn"
 	"voxroom/internal/nn/cpu"
 	"voxroom/internal/parallel"
 )
@@ -68,13 +66,7 @@ type fitter struct {
 
 // nearest finds the codes of vectors first, first+1, … with the engine's own search.
 func (f fitter) nearest(codes []uint8, centroids []float32, first int) {
-	const width = 96 // threads share out rows
-	coder := f.backend.NewCoder(centroids, f.Dim)
-	whole := len(codes) / width
-	for _, part := range []struct{ at, width, rows int }{{0, width, whole}, {whole * width, len(codes) % width, 1}} {
-		vectors := cpu.Buffer(f.Vectors[(first+part.at)*f.Dim:])
-		coder.Search(codes[part.at:], width, nn.Plane{Buffer: vectors, Rect: image.Rect(0, 0, part.width, part.rows), Channels: f.Dim})
-	}
+	f.backend.NewCoder(centroids, f.Dim).Search(codes, f.Vectors[first*f.Dim:])
 }
 
 // refine keeps each centroid the weighted mean of the vectors last assigned to it, and moves the
