@@ -12,24 +12,21 @@ import (
 func (a *Atlas) InRange(scan *volume.Volume, holds func(float64) bool) *structure.Mask {
 	type run struct{ j, start, end int32 }
 	runs, threads := make([][]run, scan.Dims[2]), parallel.Threads(0)
-	buffers := make([][]float32, threads)
+	buffers, inPatient := make([][]float32, threads), a.patientTest()
 	parallel.For(threads, scan.Dims[2], func(worker, k int) {
 		if buffers[worker] == nil {
 			buffers[worker] = make([]float32, scan.Dims[0]*scan.Dims[1])
 		}
 		scan.SliceValues(buffers[worker], k)
 		for j := range scan.Dims[1] {
-			outside := func(i int) bool {
-				code, ok := a.CodeAt(scan.Geometry.Position(float64(i), float64(j), k))
-				return ok && int(code) == a.Outside
-			}
+			inside := func(i int) bool { return inPatient(scan.Geometry.Position(float64(i), float64(j), k)) }
 			row := buffers[worker][j*scan.Dims[0]:][:scan.Dims[0]]
 			for i := 0; i < len(row); i++ {
 				start := i
 				for i < len(row) && holds(float64(row[i])) {
 					i++
 				}
-				if i > start && !outside(start) && !outside(i-1) && !outside((start+i)/2) {
+				if i > start && inside(start) && inside(i-1) && inside((start+i)/2) {
 					runs[k] = append(runs[k], run{int32(j), int32(start), int32(i)})
 				}
 			}
