@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 
+	"voxroom/internal/api"
 	"voxroom/viewer/render"
 )
 
@@ -51,6 +52,11 @@ func Screenshot(ctx context.Context, o Options) (*image.RGBA, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-news:
+		}
+	}
+	if r := session.Reading; r != nil {
+		if err := o.Daemon.RecordExport(ctx, r.Series.ID, api.Export{Format: "png"}); err != nil {
+			return nil, err
 		}
 	}
 	return screen.Capture(), nil

@@ -16,6 +16,7 @@ import (
 	"github.com/go-gl/gl/v3.3-core/gl"
 	"github.com/go-gl/glfw/v3.3/glfw"
 
+	"voxroom/internal/api"
 	"voxroom/viewer"
 	"voxroom/viewer/panels"
 	"voxroom/viewer/remote"
@@ -24,7 +25,7 @@ import (
 
 // Options says what to show, and how large.
 type Options struct {
-	Daemon       viewer.Daemon
+	Daemon       *api.Client
 	Open         viewer.Request // if zero, the latest scan opens
 	Import       []string       // files and folders to import, and to open instead
 	Remote       string         // the address at which a window takes requests
