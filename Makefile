@@ -78,6 +78,11 @@ bench-viewer: build ## Time the viewer, and its 3D view beside VTK (bench/viewer
 	@scripts/install-packages demo
 	go run ./bench/viewer -python $(PYTHON)
 
+.PHONY: bench-mesh
+bench-mesh: ## Time marching cubes beside VTK's flying edges (bench/viewer/requirements.txt)
+	@scripts/install-packages demo
+	go run ./bench/mesh -python $(PYTHON)
+
 .PHONY: bench-strokes
 bench-strokes: ## Score the stroke classifier, and time it beside a forest (bench/strokes/requirements.txt)
 	go run ./bench/strokes -corpus "$(CORPUS)" -python $(PYTHON) $(or $(PARTS),development corpus time)

@@ -23,7 +23,7 @@ var faceCorners = [6][4]int{{0, 4, 6, 2}, {1, 3, 7, 5}, {0, 1, 5, 4}, {2, 6, 7, 
 type cubeCase struct {
 	count     uint8
 	triangles [5][3]uint8 // as edges
-	cut       [8]uint8    // 1 for each of the first eight edges that the surface crosses
+	cut       [8]uint32   // 1 for each of the first eight edges that the surface crosses
 }
 
 // cases holds the 256 cases for a right-handed lattice, and then for a left-handed one. They are
@@ -37,7 +37,7 @@ var cases = sync.OnceValue(func() *[2][256]cubeCase {
 			c.count += uint8(copy(c.triangles[c.count:], triangles))
 		}
 		for e := range c.cut {
-			c.cut[e] = uint8((inside>>edgeCorners[e][0] ^ inside>>edgeCorners[e][1]) & 1)
+			c.cut[e] = uint32((inside>>edgeCorners[e][0] ^ inside>>edgeCorners[e][1]) & 1)
 		}
 		tables[1][inside] = *c
 		for t := range c.triangles {

@@ -6,8 +6,10 @@ import (
 	"voxroom/internal/volume"
 )
 
-// brick is the size, in voxels, of the boxes whose codes are listed. A brick's row fits in a word.
-var brick = [3]int{16, 8, 8}
+const brickWidth = 16
+
+// brick is the size, in voxels, of the boxes whose codes are listed.
+var brick = [3]int{brickWidth, 8, 8}
 
 // codeSet has a bit for each code.
 type codeSet [analysis.MaxCodes / 64]uint64
@@ -48,7 +50,7 @@ func NewCodes(grid volume.Grid, codes []byte) *Codes {
 		var present [analysis.MaxCodes]bool
 		for k := low[2]; k < high[2]; k++ {
 			for j := low[1]; j < high[1]; j++ {
-				for _, code := range c.row(low[0], high[0], j, k) {
+				for _, code := range codes[(k*grid.Dims[1]+j)*grid.Dims[0]:][low[0]:high[0]] {
 					present[code] = true
 				}
 			}
@@ -76,22 +78,27 @@ func (c *Codes) Surface(member *[analysis.MaxCodes]bool, finish Finish) (*Mesh, 
 		return &Mesh{}, nil
 	}
 	f := newField(&c.header, low, high)
+	var bit [analysis.MaxCodes]uint64
+	for code, is := range member {
+		bit[code] = asBit(is)
+	}
 	c.eachBrick(func(n int, low, high [3]int) {
 		if !c.sets[n].meets(&in) {
 			return
 		}
-		mixed, x := c.sets[n].meets(&out), low[0]-f.low[0]+1
+		mixed, x, width := c.sets[n].meets(&out), uint(low[0]-f.low[0]+1), high[0]-low[0]
 		for k := low[2]; k < high[2]; k++ {
-			for j := low[1]; j < high[1]; j++ {
-				inside := uint64(1)<<(high[0]-low[0]) - 1
+			word, voxel := f.lineStart(low[1], k)+int(x/64), (k*c.header.Dims[1]+low[1])*c.header.Dims[0]+low[0]
+			for range high[1] - low[1] {
+				inside := uint64(1)<<(width&63) - 1
 				if mixed {
-					inside = members(c.row(low[0], high[0], j, k), member)
+					inside = members(c.codes[voxel:voxel+width], &bit)
 				}
-				line := f.line(j, k)
-				line[x/64] |= inside << (x % 64)
+				f.bits[word] |= inside << (x % 64)
 				if spill := inside >> (64 - x%64); spill != 0 {
-					line[x/64+1] |= spill
+					f.bits[word+1] |= spill
 				}
+				word, voxel = word+f.words, voxel+c.header.Dims[0]
 			}
 		}
 	})
@@ -99,19 +106,15 @@ func (c *Codes) Surface(member *[analysis.MaxCodes]bool, finish Finish) (*Mesh, 
 }
 
 // members returns a bit for each code, the first lowest.
-func members(codes []byte, member *[analysis.MaxCodes]bool) (inside uint64) {
-	for ; len(codes)%4 != 0; codes = codes[:len(codes)-1] {
-		inside = inside<<1 | asBit(member[codes[len(codes)-1]])
+func members(codes []byte, bit *[analysis.MaxCodes]uint64) (inside uint64) {
+	if len(codes) < brickWidth {
+		for n, code := range codes {
+			inside |= bit[code] << n
+		}
+		return inside
 	}
-	for ; len(codes) >= 4; codes = codes[:len(codes)-4] {
-		four := codes[len(codes)-4:]
-		inside = inside<<4 | asBit(member[four[0]]) | asBit(member[four[1]])<<1 | asBit(member[four[2]])<<2 | asBit(member[four[3]])<<3
-	}
-	return inside
-}
-
-func (c *Codes) row(first, end, j, k int) []byte {
-	return c.codes[(k*c.header.Dims[1]+j)*c.header.Dims[0]:][first:end]
+	four := func(n int) uint64 { return bit[codes[n]] + 2*bit[codes[n+1]] + 4*(bit[codes[n+2]]+2*bit[codes[n+3]]) }
+	return four(0) | four(4)<<4 | four(8)<<8 | four(12)<<12
 }
 
 func (c *Codes) bounds(n int) (low, high [3]int) {

@@ -48,14 +48,14 @@ func newField(h *volume.Header, low, high [3]int) *field {
 	return f
 }
 
-// line returns the words of row j of slice k. Column i is their bit i − low[0] + 1.
-func (f *field) line(j, k int) []uint64 {
-	return f.bits[(f.planeOf[k-f.low[2]]*f.rows+j-f.low[1]+1)*f.words:][:f.words]
+// lineStart returns the first word of row j of slice k. Column i is the row's bit i − low[0] + 1.
+func (f *field) lineStart(j, k int) int {
+	return (f.planeOf[k-f.low[2]]*f.rows + j - f.low[1] + 1) * f.words
 }
 
-func (f *field) setRow(row structure.Row) {
-	line, shift := f.line(row.J, row.K), 1-f.low[0]
-	for _, run := range row.Runs {
+func (f *field) setRow(j, k int, runs []structure.Run) {
+	line, shift := f.bits[f.lineStart(j, k):], 1-f.low[0]
+	for _, run := range runs {
 		for x, end := uint(int(run.Start)+shift), uint(int(run.End)+shift); x < end; x = x&^63 + 64 {
 			line[x/64] |= (1<<min(end-x, 64) - 1) << (x % 64)
 		}

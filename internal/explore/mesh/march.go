@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"math/bits"
+	"slices"
 
 	"voxroom/internal/parallel"
 )
@@ -19,6 +20,21 @@ type marcher struct {
 	mesh   Mesh
 }
 
+// strip is 64 cubes in a row, some of which the surface crosses.
+type strip struct {
+	word    int
+	y, z    float32
+	cuts    [3]uint64 // the strip's own edges that carry a vertex, along each axis
+	cubes   uint8     // how many are crossed
+	lastToo bool      // the 64th is one of them
+}
+
+// crossings is what a block holds of the surface.
+type crossings struct {
+	strips []strip
+	inside []uint8 // for each crossed cube, the set of its corners that are inside
+}
+
 // march returns the field's surface, in lattice coordinates.
 func (f *field) march() (*Mesh, error) {
 	m := &marcher{field: f, cases: &cases()[0]}
@@ -26,9 +42,14 @@ func (f *field) march() (*Mesh, error) {
 		m.cases = &cases()[1]
 	}
 	base := newLevel([3]int{f.words, (f.rows + blockSide - 2) / blockSide, (len(f.origins) + blockSide - 2) / blockSide})
+	found := make([]crossings, len(base.counts))
 	parallel.Each(base.dims[1]*base.dims[2], func(row int) {
+		var strips [blockSide * blockSide]strip
+		var inside [64 * blockSide * blockSide]uint8
 		for n := row * f.words; n < (row+1)*f.words; n++ {
-			base.counts[n] = m.count(base.cell(n))
+			if c, count := m.classify(base.cell(n), strips[:0], &inside); count.triangles > 0 {
+				found[n], base.counts[n] = crossings{slices.Clone(c.strips), slices.Clone(c.inside)}, count
+			}
 		}
 	})
 	sums := newPyramid(base)
@@ -38,106 +59,105 @@ func (f *field) march() (*Mesh, error) {
 	blocks := sums.compact()
 	m.firsts = make([][3]uint32, len(f.bits))
 	m.mesh = Mesh{Vertices: make([][3]float32, sums.total().vertices), Triangles: make([][3]uint32, sums.total().triangles)}
-	parallel.Each(len(blocks), func(n int) { m.writeVertices(blocks[n]) })
-	parallel.Each(len(blocks), func(n int) { m.writeTriangles(blocks[n]) })
+	parallel.Each(len(blocks), func(n int) {
+		b := blocks[n]
+		m.writeVertices(found[b.index].strips, b.start.vertices)
+	})
+	parallel.Each(len(blocks), func(n int) {
+		b := blocks[n]
+		m.writeTriangles(found[b.index], m.mesh.Triangles[b.start.triangles:][:base.counts[b.index].triangles])
+	})
 	return &m.mesh, nil
 }
 
-// strip is 64 cubes in a row.
-type strip struct {
-	word, y, z int
-	// a to d are the lattice rows at (y, z), (y+1, z), (y, z+1) and (y+1, z+1).
-	a, b, c, d uint64
-	// beyond holds the last cube's far corners, which lie in the next words, as they count in its case.
-	beyond uint64
-	// crossed has a bit for each cube that the surface passes through.
-	crossed uint64
-}
-
-// eachStrip visits the strips of a block that the surface passes through.
-func (m *marcher) eachStrip(cell [3]int, visit func(strip)) {
+// classify finds a block's crossings, in the memory given, and counts what they will make.
+func (m *marcher) classify(cell [3]int, strips []strip, inside *[64 * blockSide * blockSide]uint8) (crossings, tally) {
 	up, over := m.words, m.words*m.rows
+	cubes, count := 0, tally{}
 	for z := cell[2] * blockSide; z < min((cell[2]+1)*blockSide, len(m.origins)-1); z++ {
 		for y := cell[1] * blockSide; y < min((cell[1]+1)*blockSide, m.rows-1); y++ {
+			// a to d are the lattice rows at (y, z), (y+1, z), (y, z+1) and (y+1, z+1). The last cube's
+			// far corners are the lowest bits of their next words, e to h.
 			w := z*over + y*up + cell[0]
 			a, b, c, d := m.bits[w], m.bits[w+up], m.bits[w+over], m.bits[w+up+over]
 			e, f, g, h := m.bits[w+1], m.bits[w+up+1], m.bits[w+over+1], m.bits[w+up+over+1]
 			some, all := a|b|c|d, a&b&c&d
-			if crossed := (some | some>>1 | (e|f|g|h)<<63) &^ (all & (all>>1 | (e&f&g&h)<<63)); crossed != 0 {
-				visit(strip{w, y, z, a, b, c, d, e&1<<1 | f&1<<3 | g&1<<5 | h&1<<7, crossed})
+			crossed := (some | some>>1 | (e|f|g|h)<<63) &^ (all & (all>>1 | (e&f&g&h)<<63))
+			if crossed == 0 {
+				continue
+			}
+			s := strip{w, float32(y), float32(z), [3]uint64{a ^ (a>>1 | e<<63), a ^ b, a ^ c}, uint8(bits.OnesCount64(crossed)), crossed>>63 == 1}
+			strips = append(strips, s)
+			count.vertices += bits.OnesCount64(s.cuts[0]) + bits.OnesCount64(s.cuts[1]) + bits.OnesCount64(s.cuts[2])
+			beyond := uint8(e&1<<1 | f&1<<3 | g&1<<5 | h&1<<7)
+			for ; crossed != 0; crossed, cubes = crossed&(crossed-1), cubes+1 {
+				x := bits.TrailingZeros64(crossed) & 63
+				inside[cubes] = uint8(a>>x&3 | b>>x&3<<2 | c>>x&3<<4 | d>>x&3<<6)
+			}
+			if s.lastToo {
+				inside[cubes-1] |= beyond
 			}
 		}
 	}
-}
-
-// inside returns the set of cube x's corners that are inside.
-func (s *strip) inside(x int) uint8 {
-	x &= 63
-	corners := s.a>>x&3 | s.b>>x&3<<2 | s.c>>x&3<<4 | s.d>>x&3<<6
-	if x == 63 {
-		corners |= s.beyond
+	for _, corners := range inside[:cubes] {
+		count.triangles += int(m.cases[corners].count)
 	}
-	return uint8(corners)
+	return crossings{strips, inside[:cubes]}, count
 }
 
-// cuts returns, for each axis, the strip's own edges that carry a vertex.
-func (s *strip) cuts() [3]uint64 {
-	return [3]uint64{s.a ^ (s.a>>1 | s.beyond>>1<<63), s.a ^ s.b, s.a ^ s.c}
-}
-
-func (m *marcher) count(cell [3]int) (t tally) {
-	m.eachStrip(cell, func(s strip) {
-		for _, cut := range s.cuts() {
-			t.vertices += bits.OnesCount64(cut)
-		}
-		triangles := 0
-		for left := s.crossed; left != 0; left &= left - 1 {
-			triangles += int(m.cases[s.inside(bits.TrailingZeros64(left))].count)
-		}
-		t.triangles += triangles
-	})
-	return t
-}
-
-func (m *marcher) writeVertices(b block) {
-	next := b.start.vertices
-	m.eachStrip(b.cell, func(s strip) {
-		vertices, n := m.mesh.Vertices, next
-		for axis, cut := range s.cuts() {
+func (m *marcher) writeVertices(strips []strip, n int) {
+	vertices, left := m.mesh.Vertices, float32(64*(strips[0].word%m.words))
+	for i := range strips {
+		s := &strips[i]
+		for axis, cut := range &s.cuts {
 			m.firsts[s.word][axis] = uint32(n)
-			p := [3]float32{float32(64 * b.cell[0]), float32(s.y), float32(s.z)}
-			p[axis] += 0.5
-			for x, y, z := p[0], p[1], p[2]; cut != 0; cut, n = cut&(cut-1), n+1 {
+			half := &halfSteps[axis]
+			for x, y, z := left+half[0], s.y+half[1], s.z+half[2]; cut != 0; cut, n = cut&(cut-1), n+1 {
 				v := &vertices[n]
 				v[0], v[1], v[2] = x+float32(bits.TrailingZeros64(cut)), y, z
 			}
 		}
-		next = n
-	})
+	}
 }
 
-func (m *marcher) writeTriangles(b block) {
-	next, up, over := b.start.triangles, m.words, m.words*m.rows
-	m.eachStrip(b.cell, func(s strip) {
-		triangles, n := m.mesh.Triangles, next
-		first := m.firsts[s.word:]
-		// The vertex that each edge of the current cube has, if it has one.
-		on := [16]uint32{first[0][0], first[up][0], first[over][0], first[up+over][0], first[0][1], first[over][1], first[0][2], first[up][2]}
-		for left := s.crossed; left != 0; left &= left - 1 {
-			x := bits.TrailingZeros64(left)
-			c := &m.cases[s.inside(x)]
-			on[8], on[9], on[10], on[11] = on[4]+uint32(c.cut[4]), on[5]+uint32(c.cut[5]), on[6]+uint32(c.cut[6]), on[7]+uint32(c.cut[7])
-			if x == 63 {
+var halfSteps = [3][3]float32{{0.5, 0, 0}, {0, 0.5, 0}, {0, 0, 0.5}}
+
+func (m *marcher) writeTriangles(found crossings, triangles [][3]uint32) {
+	up, over, n := m.words, m.words*m.rows, 0
+	// on holds the vertex that each edge of the current cube has, if it has one.
+	var on [256]uint32
+	for i := range found.strips {
+		s := &found.strips[i]
+		first, last := m.firsts[s.word:], -1
+		if s.lastToo {
+			last = int(s.cubes) - 1
+		}
+		on[0], on[1], on[2], on[3] = first[0][0], first[up][0], first[over][0], first[up+over][0]
+		on[4], on[5], on[6], on[7] = first[0][1], first[over][1], first[0][2], first[up][2]
+		for cube, corners := range found.inside[:s.cubes] {
+			c := &m.cases[corners]
+			on[8], on[9], on[10], on[11] = on[4]+c.cut[4], on[5]+c.cut[5], on[6]+c.cut[6], on[7]+c.cut[7]
+			if cube == last {
 				on[8], on[9], on[10], on[11] = first[1][1], first[over+1][1], first[1][2], first[up+1][2]
 			}
-			for t := range c.count {
-				edges, triangle := &c.triangles[t], &triangles[n]
-				triangle[0], triangle[1], triangle[2] = on[edges[0]&15], on[edges[1]&15], on[edges[2]&15]
-				n++
+			// Few cubes have more than three triangles. Writing three, of which the next cube
+			// overwrites any too many, is quicker than a loop whose length cannot be foreseen.
+			written := 0
+			if n+3 <= len(triangles) {
+				t, edges := (*[3][3]uint32)(triangles[n:]), &c.triangles
+				t[0][0], t[0][1], t[0][2] = on[edges[0][0]], on[edges[0][1]], on[edges[0][2]]
+				t[1][0], t[1][1], t[1][2] = on[edges[1][0]], on[edges[1][1]], on[edges[1][2]]
+				t[2][0], t[2][1], t[2][2] = on[edges[2][0]], on[edges[2][1]], on[edges[2][2]]
+				written = 3
 			}
-			on[0], on[1], on[2], on[3] = on[0]+uint32(c.cut[0]), on[1]+uint32(c.cut[1]), on[2]+uint32(c.cut[2]), on[3]+uint32(c.cut[3])
+			for ; written < int(c.count); written++ {
+				edges := &c.triangles[written]
+				triangles[n+written] = [3]uint32{on[edges[0]], on[edges[1]], on[edges[2]]}
+			}
+			n += int(c.count)
+			on[0], on[1], on[2], on[3] = on[0]+c.cut[0], on[1]+c.cut[1], on[2]+c.cut[2], on[3]+c.cut[3]
 			on[4], on[5], on[6], on[7] = on[8], on[9], on[10], on[11]
 		}
-		next = n
-	})
+		found.inside = found.inside[s.cubes:]
+	}
 }

@@ -5,6 +5,7 @@ package mesh
 import (
 	"fmt"
 
+	"voxroom/internal/parallel"
 	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
@@ -36,10 +37,13 @@ func FromMask(mask *structure.Mask, h *volume.Header, finish Finish) (*Mesh, err
 	if mask.Count() == 0 {
 		return &Mesh{}, nil
 	}
-	f := newField(h, mask.Bounds().Low, mask.Bounds().High)
-	for row := range mask.Rows() {
-		f.setRow(row)
-	}
+	low, high := mask.Bounds().Low, mask.Bounds().High
+	f := newField(h, low, high)
+	parallel.Each(high[2]-low[2], func(n int) {
+		for j := low[1]; j < high[1]; j++ {
+			f.setRow(j, low[2]+n, mask.Row(j, low[2]+n))
+		}
+	})
 	return f.surface(finish)
 }
 

@@ -43,7 +43,7 @@ func (p pyramid) total() tally { return p[len(p)-1].counts[0] }
 
 // block is a cell of the base that holds surface, and where its share of the output starts.
 type block struct {
-	cell  [3]int
+	index int
 	start tally
 }
 
@@ -59,7 +59,7 @@ func (p pyramid) compact() (blocks []block) {
 		switch {
 		case count.triangles == 0:
 		case height == 0:
-			blocks = append(blocks, block{cell, start})
+			blocks = append(blocks, block{l.index(cell), start})
 		default:
 			at := start
 			for child := range 8 {
