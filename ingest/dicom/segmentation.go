@@ -15,6 +15,7 @@ import (
 // Segmentation is a DICOM SEG: binary, fractional or a label map. Its frames are parallel.
 type Segmentation struct {
 	Identity      volume.Identity
+	SourceSeries  string // the UID of the series that it was made from, or empty
 	Columns, Rows int
 	Column, Row   volume.Vec // steps to the next column and row
 	// Gap and Thickness are the frames' nominal ones, or 0.
@@ -48,7 +49,8 @@ func ParseSegmentation(opener *input.Opener, file input.File, h *input.Handle) (
 	}
 	s := &Segmentation{
 		Identity: identify(set), Columns: set.Int(tag.Columns, 0), Rows: set.Int(tag.Rows, 0),
-		kind: set.Code(tag.SegmentationType), half: set.Number(tag.MaximumFractionalValue, 1) / 2,
+		SourceSeries: set.Item(tag.ReferencedSeriesSequence).Code(tag.SeriesInstanceUID),
+		kind:         set.Code(tag.SegmentationType), half: set.Number(tag.MaximumFractionalValue, 1) / 2,
 	}
 	for _, item := range set.Items(tag.SegmentSequence) {
 		segment := Segment{Number: item.Int(tag.SegmentNumber, 0), Label: slices.Concat(item, set).Text(tag.SegmentLabel)}

@@ -62,13 +62,10 @@ func (e *exporter) options() (o export.Options, spacing volume.Vec, err error) {
 			o.Formats = append(o.Formats, format)
 		}
 	}
-	var window volume.Window
-	if len(e.window) == 2 && e.window[1] > 0 && volume.Finite(e.window[0]+e.window[1]) {
-		window = volume.Window{Center: e.window[0], Width: e.window[1]}
-	} else if e.window != nil {
+	if e.window != nil && (len(e.window) != 2 || e.window[1] <= 0 || !volume.Finite(e.window[0]+e.window[1])) {
 		return o, spacing, fmt.Errorf("--window takes a level and a width, such as 40,400, and not %v", e.window)
 	}
-	if o.Finish, o.Draw = mesh.Finish(!e.stepped), sheet.Drawer(window, false); e.spacing != "" {
+	if o.Finish = mesh.Finish(!e.stepped); e.spacing != "" {
 		spacing, err = quantify.ParseSpacing(e.spacing)
 	}
 	return o, spacing, err
@@ -94,8 +91,13 @@ func (e *exporter) run(cmd *cobra.Command, client *api.Client, id string) (files
 		}
 		o := options
 		if o.Formats == nil {
-			o.Formats = slices.DeleteFunc(slices.Clone(export.Formats), func(f export.Format) bool { return f == export.SEG && set.Check(f) != nil })
+			noSEG := export.CanSEG(&set.Volume.Header, row.Identity)
+			if noSEG != nil && set.Volume.Sources != nil {
+				cmd.PrintErrln("warning: no SEG:", noSEG)
+			}
+			o.Formats = slices.DeleteFunc(slices.Clone(export.Formats), func(f export.Format) bool { return f == export.SEG && noSEG != nil })
 		}
+		o.Draw = sheet.Drawer(e.chooseWindow(ctx, client, set), false)
 		if slices.ContainsFunc(o.Formats, export.Format.NeedsSamples) {
 			set.Volume.Data = volume.Allocate(set.Volume.Bytes())
 			if err := client.ReadVoxels(ctx, ofVolume[0].Ref(), 0, set.Volume.Data); err != nil {
@@ -118,6 +120,19 @@ func (e *exporter) run(cmd *cobra.Command, client *api.Client, id string) (files
 		}
 	}
 	return files, nil
+}
+
+// chooseWindow returns the flag's window, else the model's if the files give none, else one of no width.
+func (e *exporter) chooseWindow(ctx context.Context, client *api.Client, set *export.Set) volume.Window {
+	if e.window != nil {
+		return volume.Window{Center: e.window[0], Width: e.window[1]}
+	}
+	if set.Volume.Windows == nil && set.Series.Analysis != "" {
+		if a, err := client.Analysis(ctx, set.Series.Analysis); err == nil && len(a.Windows) > 0 {
+			return a.Windows[0]
+		}
+	}
+	return volume.Window{}
 }
 
 // chooseStructures returns a series, and the structures with the given names or IDs, or else all,

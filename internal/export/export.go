@@ -9,7 +9,10 @@ import (
 	"image"
 	"image/png"
 	"io"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"voxroom/internal/api"
 	"voxroom/internal/explore/mesh"
@@ -67,7 +70,7 @@ type Auditor interface {
 type Options struct {
 	Formats []Format
 	Finish  mesh.Finish
-	// Draw makes a structure's picture, for PNG.
+	// Draw makes a structure's picture, for PNG. It is called from several goroutines.
 	Draw func(*Set, Structure) (image.Image, error)
 }
 
@@ -90,7 +93,7 @@ func (s *Set) Write(ctx context.Context, trail Auditor, dir string, o Options) (
 			if err := trail.RecordExport(ctx, s.Series.ID, api.Export{Format: string(format), Structures: ids}); err != nil {
 				return err
 			}
-			if err := s.write(out, format, o); err != nil {
+			if err := s.write(ctx, out, format, o); err != nil {
 				return err
 			}
 		}
@@ -116,7 +119,7 @@ func (s *Set) Check(formats ...Format) error {
 	return nil
 }
 
-func (s *Set) write(out draft, format Format, o Options) error {
+func (s *Set) write(ctx context.Context, out draft, format Format, o Options) error {
 	switch format {
 	case NIfTI:
 		return s.writeLabels(out)
@@ -125,7 +128,7 @@ func (s *Set) write(out draft, format Format, o Options) error {
 	case SEG:
 		return out.file("segmentation.dcm", s.WriteSEG)
 	case STL:
-		return s.writeEach(out, ".stl", func(w io.Writer, one Structure) error {
+		return s.writeEach(ctx, out, ".stl", func(w io.Writer, one Structure) error {
 			surface, err := mesh.FromMask(one.Voxels, &s.Volume.Header, o.Finish)
 			if err != nil {
 				return err
@@ -133,7 +136,7 @@ func (s *Set) write(out draft, format Format, o Options) error {
 			return writeSTL(w, surface, s.Series.ID, s.Volume.Geometry.Known)
 		})
 	case PNG:
-		return s.writeEach(out, ".png", func(w io.Writer, one Structure) error {
+		return s.writeEach(ctx, out, ".png", func(w io.Writer, one Structure) error {
 			picture, err := o.Draw(s, one)
 			if err != nil {
 				return err
@@ -145,11 +148,19 @@ func (s *Set) write(out draft, format Format, o Options) error {
 }
 
 // writeEach writes a file for each structure.
-func (s *Set) writeEach(out draft, suffix string, write func(io.Writer, Structure) error) error {
+func (s *Set) writeEach(ctx context.Context, out draft, suffix string, write func(io.Writer, Structure) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 4)) // each may hold a large mesh
 	for n, one := range s.Structures {
-		if err := out.file(fileName(n+1, one.Name)+suffix, func(w io.Writer) error { return write(w, one) }); err != nil {
-			return fmt.Errorf("%q: %w", one.Name, err)
-		}
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := out.file(fileName(n+1, one.Name)+suffix, func(w io.Writer) error { return write(w, one) }); err != nil {
+				return fmt.Errorf("%q: %w", one.Name, err)
+			}
+			return nil
+		})
 	}
-	return nil
+	return group.Wait()
 }

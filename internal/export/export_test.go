@@ -90,11 +90,11 @@ func TestSEGConforms(t *testing.T) {
 	}
 	set, _ := obliqueSet(t, "liver", `a\b`+"\n"+strings.Repeat("肝", 40), "")
 	plain := write(t, set, export.SEG)
-	for k := range set.Volume.Sources { // frames of one lossy file, at uneven gaps
+	for k := range set.Volume.Sources { // frames of one lossy file, at uneven gaps, with no frame of reference
 		set.Volume.Sources[k] = volume.SourceImage{ClassUID: "1.2.840.10008.5.1.4.1.1.2.1", InstanceUID: "2.25.4", Frame: k + 1}
 	}
 	set.Volume.Lossy, set.Volume.Geometry.Origins[11] = true, set.Volume.Grid().ToPatient(volume.Vec{0, 0, 11.4})
-	set.Structures = set.Structures[:1]
+	set.Structures, set.Series.Identity.FrameUID = set.Structures[:1], ""
 	for _, folder := range []string{plain, write(t, set, export.SEG)} {
 		report, err := exec.Command("dciodvfy", folder+"/segmentation.dcm").CombinedOutput()
 		if t.Logf("%s", report); err != nil || bytes.Contains(report, []byte("Error")) || !bytes.Contains(report, []byte("Segmentation")) {

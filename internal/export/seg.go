@@ -34,9 +34,9 @@ func CanSEG(h *volume.Header, id volume.Identity) error {
 		return errors.New("a DICOM SEG refers to its source images, and this scan did not come as DICOM")
 	case !h.Geometry.Oriented || !h.Geometry.Scaled || h.Flat && h.Dims[2] > 1:
 		return errors.New("a DICOM SEG places its frames in the patient, and this scan gives no positions")
-	case id.StudyUID == "" || id.SeriesUID == "" || id.FrameUID == "" ||
+	case id.StudyUID == "" || id.SeriesUID == "" ||
 		slices.ContainsFunc(h.Sources, func(s volume.SourceImage) bool { return s.InstanceUID == "" || s.ClassUID == "" }):
-		return errors.New("a DICOM SEG refers to its study, series, frame of reference and images, and this scan lacks one of their UIDs")
+		return errors.New("a DICOM SEG refers to its study, series and images, and this scan lacks one of their UIDs")
 	}
 	return nil
 }
@@ -111,7 +111,6 @@ func (s *Set) segHeader(frames []segFrame) attributes {
 		tag.PatientName: id.PatientName, tag.PatientID: id.PatientID, tag.PatientBirthDate: id.BirthDate, tag.PatientSex: id.Sex,
 		tag.StudyInstanceUID: id.StudyUID, tag.StudyDate: id.StudyDate, tag.StudyTime: id.StudyTime, tag.StudyID: id.StudyID,
 		tag.AccessionNumber: id.Accession, tag.ReferringPhysicianName: id.Referrer,
-		tag.FrameOfReferenceUID: id.FrameUID, tag.PositionReferenceIndicator: "",
 
 		tag.Modality: "SEG", tag.SeriesInstanceUID: newUID(), tag.SeriesNumber: segSeriesNumber, tag.SeriesDate: date, tag.SeriesTime: clock,
 		tag.SeriesDescription: longString("voxroom: " + strings.Join(names, ", ")),
@@ -132,6 +131,9 @@ func (s *Set) segHeader(frames []segFrame) attributes {
 		tag.SharedFunctionalGroupsSequence:   sharedGroups(h),
 		tag.PerFrameFunctionalGroupsSequence: frameGroups(h, frames),
 		tag.ReferencedSeriesSequence:         attributes{tag.SeriesInstanceUID: id.SeriesUID, tag.ReferencedInstanceSequence: instances(h)},
+	}
+	if id.FrameUID != "" { // without one, the source images alone place the frames
+		a[tag.FrameOfReferenceUID], a[tag.PositionReferenceIndicator] = id.FrameUID, ""
 	}
 	if id.Issuer != "" {
 		a[tag.IssuerOfPatientID] = id.Issuer

@@ -65,6 +65,7 @@ var wanted = sync.OnceValue(func() map[tag.Tag]string {
 		// Segmentations
 		tag.SegmentationType, tag.MaximumFractionalValue, tag.SegmentSequence, tag.SegmentNumber,
 		tag.RecommendedDisplayCIELabValue, tag.SegmentIdentificationSequence, tag.ReferencedSegmentNumber,
+		tag.ReferencedSeriesSequence,
 	} {
 		vrs[t] = tag.MustFind(t).VRs[0]
 	}

@@ -1,6 +1,7 @@
 package labels
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"voxroom/ingest"
 	"voxroom/ingest/input"
+	"voxroom/ingest/nifti"
 	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
@@ -21,7 +23,7 @@ var (
 )
 
 // readArrays reads a NIfTI file, or an HDF5 file's data sets of labels.
-func (j *job) readArrays(file input.File) error {
+func (j *job) readArrays(file input.File, h *input.Handle) error {
 	session := ingest.NewSession(ingest.Options{HDF5: j.HDF5}, j.opener)
 	entries, _ := session.Index(file)
 	if len(entries) == 0 {
@@ -37,14 +39,15 @@ func (j *job) readArrays(file input.File) error {
 		}
 	}
 	name := extension.ReplaceAllString(entries[0].Identity.Description, "")
-	report, err := session.Assemble(entries, func(v *volume.Volume) error { return j.addVolume(strings.TrimSpace(name+" "+v.Label), v) })
+	names := nifti.LabelNames(h.Stream())
+	report, err := session.Assemble(entries, func(v *volume.Volume) error { return j.addVolume(strings.TrimSpace(name+" "+v.Label), names, v) })
 	if err == nil && len(report.Problems) > 0 {
 		return errors.New(report.Problems[0].Reason)
 	}
 	return err
 }
 
-func (j *job) addVolume(name string, v *volume.Volume) error {
+func (j *job) addVolume(name string, names map[int]string, v *volume.Volume) error {
 	if v.Channels != 1 {
 		return errors.New("it is a colour image, and labels are numbers")
 	}
@@ -64,7 +67,7 @@ func (j *job) addVolume(name string, v *volume.Volume) error {
 		if len(labels.builders) > 1 {
 			name += fmt.Sprint(" ", number)
 		}
-		if err := j.add(name, nil, place(labels.builders[number].Mask())); err != nil {
+		if err := j.add(cmp.Or(names[number], name), nil, place(labels.builders[number].Mask())); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ func (j *job) run() error {
 	if element.HasPrefix(start) || element.LooksBare(start) {
 		err = j.readSEG(file, h)
 	} else {
-		err = j.readArrays(file)
+		err = j.readArrays(file, h)
 	}
 	switch {
 	case err != nil:
@@ -68,7 +68,7 @@ func (j *job) add(name string, colour *colorful.Color, mask *structure.Mask) err
 	if len(j.found.Structures) == MaxLabels {
 		return errTooMany
 	}
-	s := api.Structure{Work: api.Work{ID: api.NewID(), Review: j.trusted}, Name: name, Opacity: 1, Method: "import"}
+	s := api.Structure{Work: api.Work{ID: api.NewID(), Review: j.trusted}, Name: fmt.Sprintf("%.200s", name), Opacity: 1, Method: "import"}
 	if colour == nil {
 		const goldenAngle = 137.5
 		colour = new(colorful.Hsv(math.Mod(42+goldenAngle*float64(j.Earlier+len(j.found.Structures)), 360), 0.6, 0.9))

@@ -3,7 +3,10 @@ package labels_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -196,6 +199,21 @@ func TestNIfTIIsPlacedByPosition(t *testing.T) {
 	must(t, nifti.Write(path, scan))
 	refused(t, path, scan, true, "may be an image")
 	refused(t, niftiOf(t, oblique, structure.Empty(oblique.Dims)), scan, true, "no labels")
+}
+
+func TestNamesComeFromALabelTable(t *testing.T) {
+	scan, mask := scanOn(oblique), speckle(oblique.Dims, 2)
+	v, path := volume.New(oblique, volume.Uint8), filepath.Join(t.TempDir(), "total.nii")
+	mask.Fill(v.Data, 5)
+	must(t, nifti.Write(path, v))
+	file, err := os.ReadFile(path)
+	must(t, err)
+	table := fmt.Appendf(nil, "%-128s", `12345678<Label Key="4" Red="1"><![CDATA[spleen]]></Label><Label Key="5" Red="0"><![CDATA[liver]]></Label>`)
+	binary.LittleEndian.PutUint32(file[108:], math.Float32bits(nifti.HeaderBytes+128)) // vox_offset
+	must(t, os.WriteFile(path, slices.Insert(file, nifti.HeaderBytes, table...), 0o600))
+	if s := want(t, path, scan, false, mask)[0]; s.Name != "liver" {
+		t.Errorf("it is called %q", s.Name)
+	}
 }
 
 func TestLabelsWithoutOrientationGoVoxelForVoxel(t *testing.T) {

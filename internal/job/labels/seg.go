@@ -22,7 +22,7 @@ func (j *job) readSEG(file input.File, h *input.Handle) error {
 	if err != nil {
 		return err
 	}
-	if err := j.checkOwner(seg.Identity); err != nil {
+	if err := j.checkOwner(seg.Identity, seg.SourceSeries); err != nil {
 		return err
 	}
 	stack, sliceOf, err := restack(seg, &j.Scan)
@@ -64,7 +64,7 @@ func (j *job) readSEG(file input.File, h *input.Handle) error {
 
 // checkOwner refuses a segmentation of another patient, or with other coordinates. UIDs alone never
 // decide, as anonymisers reuse them.
-func (j *job) checkOwner(seg volume.Identity) error {
+func (j *job) checkOwner(seg volume.Identity, sourceSeries string) error {
 	scan := j.Identity
 	name := func(id volume.Identity) string { return strings.ToUpper(strings.TrimRight(id.PatientName, "^= ")) }
 	for _, field := range [][3]string{
@@ -79,6 +79,9 @@ func (j *job) checkOwner(seg volume.Identity) error {
 	case !j.Scan.Geometry.Oriented:
 		return errors.New("the scan gives no positions to place it by")
 	case seg.FrameUID == "" || scan.FrameUID == "":
+		if sourceSeries != "" && sourceSeries == scan.SeriesUID {
+			return nil
+		}
 		return j.needTrust("it and the scan do not both name a frame of reference, so it may be another scan's")
 	case seg.FrameUID != scan.FrameUID:
 		return errors.New("it belongs to another frame of reference, so its positions are not the scan's")
