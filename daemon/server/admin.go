@@ -4,15 +4,19 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"voxroom/internal/api"
 )
 
+func namesOf(r *http.Request) api.Names { return api.Names(r.URL.Query().Get("names")) }
+
 func (s *Server) patient(w http.ResponseWriter, r *http.Request, _ peer) error {
-	rows, err := s.Store.Patient(r.PathValue("id"))
+	rows, err := s.Store.Patient(r.PathValue("id"), namesOf(r))
 	return answer(w, rows, err)
 }
 
 func (s *Server) erase(w http.ResponseWriter, r *http.Request, who peer) error {
-	erased, err := s.eraseWithParcels(who.actor(), r.PathValue("id"))
+	erased, err := s.eraseWithParcels(who.actor(), r.PathValue("id"), namesOf(r))
 	return answer(w, erased, err)
 }
 

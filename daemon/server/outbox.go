@@ -113,10 +113,10 @@ func (s *Server) withdraw(w http.ResponseWriter, r *http.Request, who peer) erro
 
 // eraseWithParcels empties the outbox of a patient first: after a crash in between, the patient can
 // still be found and erased again.
-func (s *Server) eraseWithParcels(by store.Actor, series string) (erased []string, err error) {
+func (s *Server) eraseWithParcels(by store.Actor, series string, names api.Names) (erased []string, err error) {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	rows, err := s.Store.Patient(series)
+	rows, err := s.Store.Erasable(series, names)
 	if err != nil {
 		return nil, err
 	}
@@ -125,5 +125,5 @@ func (s *Server) eraseWithParcels(by store.Actor, series string) (erased []strin
 			return nil, err
 		}
 	}
-	return s.Store.Erase(by, series)
+	return s.Store.Erase(by, series, names)
 }

@@ -151,7 +151,7 @@ func (route route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case errors.As(err, &refusal):
 	case errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoWork):
 		refusal.Status = http.StatusNotFound
-	case errors.Is(err, store.ErrNoFiles) || errors.Is(err, store.ErrChanged):
+	case errors.Is(err, store.ErrNoFiles) || errors.Is(err, store.ErrChanged) || errors.Is(err, store.ErrNames):
 		refusal.Status = http.StatusConflict
 	case errors.As(err, new(store.Unfit)):
 		refusal.Status = http.StatusBadRequest

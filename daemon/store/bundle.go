@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -42,44 +43,71 @@ func (d *Draft) Discard() { _ = os.RemoveAll(d.Dir) }
 
 func (s *Store) bundleDir(id string) string { return filepath.Join(s.dir, arraysName, id) }
 
-// seal takes the checksums of a draft's files and puts them on disk.
+// seal takes the checksums of a draft's files, those that sealFile has not, and puts them on disk.
 func (d *Draft) seal() error {
 	files, err := os.ReadDir(d.Dir)
 	if err != nil {
 		return err
 	}
-	block := make([]byte, blockSize)
+	sealed := map[string]bool{}
+	for _, array := range d.arrays {
+		sealed[array.name] = true
+	}
 	for _, file := range files {
-		// The daemon can reach more than the worker could, so it follows no link of a worker's.
-		if !file.Type().IsRegular() {
-			return errors.New("store: a worker left something other than files")
+		if !sealed[file.Name()] {
+			if err := d.sealFile(file.Name(), func(io.Reader) error { return nil }); err != nil {
+				return err
+			}
 		}
-		row, err := sealFile(filepath.Join(d.Dir, file.Name()), block)
-		if err != nil {
-			return err
-		}
-		d.arrays = append(d.arrays, row)
 	}
 	return volume.SyncFolder(d.Dir)
 }
 
-func sealFile(path string, block []byte) (arrayRow, error) {
-	row := arrayRow{name: filepath.Base(path), checksums: []byte{}}
+// sealFile seals one file, which read sees in the same pass.
+func (d *Draft) sealFile(name string, read func(io.Reader) error) error {
+	// The daemon can reach more than the worker could, so it follows no link of a worker's.
+	path := filepath.Join(d.Dir, name)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, errors.New("store: a worker left something other than files"))
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return row, err
+		return err
 	}
 	defer file.Close()
-	for {
-		n, err := io.ReadFull(file, block)
-		if errors.Is(err, io.EOF) {
-			return row, file.Sync()
-		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return row, err
-		}
-		row.size += int64(n)
-		row.checksums = binary.LittleEndian.AppendUint64(row.checksums, xxhash.Sum64(block[:n]))
+	sums := &summer{arrayRow: arrayRow{name: name, checksums: []byte{}}, block: xxhash.New()}
+	if err := read(io.TeeReader(file, sums)); err != nil {
+		return err
 	}
+	if _, err := io.Copy(sums, file); err != nil {
+		return err
+	}
+	if sums.size%blockSize != 0 {
+		sums.endBlock()
+	}
+	d.arrays = append(d.arrays, sums.arrayRow)
+	return file.Sync()
+}
+
+// summer takes the checksums of what is written to it.
+type summer struct {
+	arrayRow
+	block *xxhash.Digest
+}
+
+func (s *summer) Write(p []byte) (int, error) {
+	for left := p; len(left) > 0; {
+		n, _ := s.block.Write(left[:min(int64(len(left)), blockSize-s.size%blockSize)]) // a hash never fails
+		if left, s.size = left[n:], s.size+int64(n); s.size%blockSize == 0 {
+			s.endBlock()
+		}
+	}
+	return len(p), nil
+}
+
+func (s *summer) endBlock() {
+	s.checksums = binary.LittleEndian.AppendUint64(s.checksums, s.block.Sum64())
+	s.block.Reset()
 }
 
 // publish moves a sealed draft among the bundles and enters it.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -36,14 +35,14 @@ type volumeRow struct {
 	header volume.Header
 }
 
-// describe reads a draft's volumes.
-func describe(bases []string) (c content, rows []volumeRow, err error) {
+// describe reads a draft's volumes, and seals their samples as it goes.
+func (d *Draft) describe(bases []string) (c content, rows []volumeRow, err error) {
 	for _, base := range bases {
 		header, err := volume.ReadHeader(base)
 		if err != nil {
 			return c, nil, err
 		}
-		if err := c.add(base, &header); err != nil {
+		if err := d.sealFile(filepath.Base(base)+volume.SamplesSuffix, func(samples io.Reader) error { return c.add(samples, &header) }); err != nil {
 			return c, nil, err
 		}
 		rows = append(rows, volumeRow{filepath.Base(base), volume.Header{Dims: header.Dims, Flat: header.Flat, Geometry: header.Geometry}})
@@ -51,12 +50,7 @@ func describe(bases []string) (c content, rows []volumeRow, err error) {
 	return c, rows, nil
 }
 
-func (c *content) add(base string, h *volume.Header) error {
-	file, err := os.Open(base + volume.SamplesSuffix)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func (c *content) add(samples io.Reader, h *volume.Header) error {
 	g := h.Geometry
 	digest := xxhash.New()
 	// Not the header's own JSON, which may gain fields.
@@ -65,7 +59,7 @@ func (c *content) add(base string, h *volume.Header) error {
 	}
 	slice, step := make([]byte, h.SliceBytes()), h.Channels*h.Type.Size()
 	for k := range h.Dims[2] {
-		if _, err := io.ReadFull(file, slice); err != nil {
+		if _, err := io.ReadFull(samples, slice); err != nil {
 			return err
 		}
 		im := image{samples: xxhash.Sum64(slice)}

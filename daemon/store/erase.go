@@ -1,28 +1,58 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"voxroom/internal/api"
 )
 
+// ErrNames refuses to guess whether two names are one patient's.
+var ErrNames = errors.New("series with this ID, issuer and birth date differ in name; " +
+	"say with names=all that they are one patient, or with names=same that only this name is meant (--names of 'voxroom erase')")
+
 // Patient returns the rows of the patient whom a series belongs to. Where files name no patient,
-// that is the series' study.
-func (s *Store) Patient(series string) ([]api.Series, error) {
-	rows, err := loadRows(s.db, `WHERE s.patient = (SELECT patient FROM series WHERE id = ?) ORDER BY s.arrived`, series)
-	if err == nil && len(rows) == 0 {
-		err = ErrNotFound
+// that is the series' study. If names differ and that is left open, it gives all.
+func (s *Store) Patient(series string, names api.Names) ([]api.Series, error) {
+	return patient(s.db, series, cmp.Or(names, api.AllNames))
+}
+
+// Erasable returns the rows that Erase would remove, or its refusal.
+func (s *Store) Erasable(series string, names api.Names) ([]api.Series, error) {
+	return patient(s.db, series, names)
+}
+
+func patient(q querier, series string, names api.Names) ([]api.Series, error) {
+	rows, err := loadRows(q, `WHERE s.patient = (SELECT patient FROM series WHERE id = ?) ORDER BY s.arrived`, series)
+	own := slices.IndexFunc(rows, func(row api.Series) bool { return row.ID == series })
+	if own < 0 {
+		return nil, cmp.Or(err, ErrNotFound)
+	}
+	name := spelling(rows[own])
+	switch other := func(row api.Series) bool { return spelling(row) != name }; {
+	case names == api.SameName:
+		rows = slices.DeleteFunc(rows, other)
+	case names != api.AllNames && slices.ContainsFunc(rows, other):
+		return nil, ErrNames
 	}
 	return rows, err
 }
 
+// spelling returns a patient's name less what scanners vary: case, commas, and DICOM's separators.
+func spelling(row api.Series) string {
+	return strings.Join(strings.FieldsFunc(strings.ToUpper(row.Identity.PatientName), func(r rune) bool { return strings.ContainsRune("^=, ", r) }), " ")
+}
+
 // Erase removes all that the store holds of the patient whom a series belongs to, and returns the
 // IDs of the rows. What stays is a hash of each dropped file's path, so that it is not read again.
-func (s *Store) Erase(by Actor, series string) (erased []string, err error) {
+func (s *Store) Erase(by Actor, series string, names api.Names) (erased []string, err error) {
 	err = s.update(func(t *transaction) {
-		erased = column[string](t, `SELECT id FROM series WHERE patient = (SELECT patient FROM series WHERE id = ?)`, series)
-		if len(erased) == 0 {
-			t.fail(ErrNotFound)
+		rows, err := patient(t.tx, series, names)
+		t.fail(err)
+		for _, row := range rows {
+			erased = append(erased, row.ID)
 		}
 		for _, series := range erased {
 			t.changeTwins(series)

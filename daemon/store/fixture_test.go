@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -52,6 +53,7 @@ func (f *fixture) must(err error) {
 // with other pixels.
 type scan struct {
 	patient, study, key, slices string
+	name                        string // the patient's, if it is not their ID
 	notDICOM                    bool
 }
 
@@ -87,7 +89,7 @@ func (sc scan) identity() volume.Identity {
 	if sc.notDICOM {
 		return volume.Identity{}
 	}
-	return volume.Identity{PatientID: sc.patient, PatientName: sc.patient, StudyUID: sc.study, SeriesUID: sc.key}
+	return volume.Identity{PatientID: sc.patient, PatientName: cmp.Or(sc.name, sc.patient), StudyUID: sc.study, SeriesUID: sc.key}
 }
 
 func (f *fixture) next(kind Kind) *Job {

@@ -146,7 +146,7 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 	f.save(ann, f.save(ann, drawn(last, name, wedge("p", "p"))))
 	f.arrive(scan{patient: name, study: "q", key: "q"})
 	inHand := f.next(Assemble)
-	erased, err := f.Erase(Actor{1000, "admin"}, last.ID)
+	erased, err := f.Erase(Actor{1000, "admin"}, last.ID, api.OneName)
 	f.assemble(inHand, scan{patient: name, slices: "q"})
 	if rows := f.Worklist.Rows(); err != nil || len(erased) != 17 || len(rows) != 16 {
 		t.Fatalf("erased %d, left %d: %v", len(erased), len(rows), err)
@@ -162,5 +162,23 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 	trail, err := f.Audit(time.Time{}, last.ID)
 	if err != nil || len(trail) != 3 || trail[2].Action != "erase" || trail[2].User != "admin" {
 		t.Errorf("the trail is %v, %v", trail, err)
+	}
+}
+
+func TestErasureDoesNotGuessAtNames(t *testing.T) {
+	f := newFixture(t)
+	var rows []api.Series
+	for n, name := range []string{"Doe^Jane", "DOE, JANE^^", "Roe^Jane", "Poe^Jane"} {
+		key := "abcd"[n : n+1]
+		rows = append(rows, f.send(scan{patient: "ANON", name: name, study: key, key: key, slices: key}))
+	}
+	if _, err := f.Erase(Daemon, rows[0].ID, api.OneName); !errors.Is(err, ErrNames) || f.kept() != "a+ b+ c+ d+" {
+		t.Errorf("left %q: %v", f.kept(), err)
+	}
+	if _, err := f.Erase(Daemon, rows[0].ID, api.SameName); err != nil || f.kept() != "c+ d+" {
+		t.Errorf("with the same name, left %q: %v", f.kept(), err)
+	}
+	if _, err := f.Erase(Daemon, rows[2].ID, api.AllNames); err != nil || f.kept() != "" {
+		t.Errorf("with all names, left %q: %v", f.kept(), err)
 	}
 }

@@ -28,7 +28,7 @@ const shortWarning = "it was rebuilt without some of its images, whose files are
 // A revision never loses images. If the files hold nothing new, nothing changes. If they hold
 // other images, the series keeps what it has, and they become a new one.
 func (s *Store) PublishAssembly(job *Job, draft *Draft, a Assembly) error {
-	now, volumes, err := describe(a.Bases)
+	now, volumes, err := draft.describe(a.Bases)
 	if err != nil {
 		return err
 	}

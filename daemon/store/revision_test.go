@@ -31,7 +31,7 @@ func TestNoRevisionLosesImages(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t)
-			sc := scan{"p", "study", "key", "abc", c.notDICOM}
+			sc := scan{patient: "p", study: "study", key: "key", slices: "abc", notDICOM: c.notDICOM}
 			first, original := f.send(sc), sc
 			sc.slices = c.then
 			now := f.send(sc)
@@ -67,7 +67,7 @@ func TestReusedFileNamesNeverJoinTwoPatients(t *testing.T) {
 		}
 	}
 	flair := send("flair", "jkl")
-	if rows, err := f.Patient(t1); err != nil || len(rows) != 2 || f.row(flair).Study != f.row(t1).Study {
+	if rows, err := f.Patient(t1, api.OneName); err != nil || len(rows) != 2 || f.row(flair).Study != f.row(t1).Study {
 		t.Errorf("the next patient has %+v, %v", rows, err)
 	}
 }
@@ -82,7 +82,7 @@ func TestSameImagesUnderTwoIdentitiesFlagBoth(t *testing.T) {
 			t.Errorf("%s has the warnings %q", row.Identity.PatientID, row.Warnings)
 		}
 	}
-	_, err := f.Erase(Daemon, wrong.ID)
+	_, err := f.Erase(Daemon, wrong.ID, api.OneName)
 	if warnings := f.row(right.ID).Warnings; err != nil || len(warnings) > 0 {
 		t.Errorf("with its twin erased: %q, %v", warnings, err)
 	}

@@ -88,7 +88,7 @@ func TestStalledFollowerCatchesUp(t *testing.T) {
 	}
 	f.send(scan{key: "k", study: "2", slices: "ab"})
 	f.send(scan{key: "k", study: "2", slices: "abc"})
-	_, err := f.Erase(Daemon, erased.ID)
+	_, err := f.Erase(Daemon, erased.ID, api.OneName)
 	f.must(err)
 	close(resume)
 	if e := <-events; e.Snapshot || len(e.Series) != 1 || e.Series[0].Revision != 2 || len(e.Removed) != 1 || e.Removed[0] != erased.ID {

@@ -22,15 +22,30 @@ func (c *Client) Pin(ctx context.Context, id string, pinned bool) error {
 	return c.call(ctx, method, seriesPath(id)+"/pin", nil)
 }
 
+// Names says who a series' patient is where series with one ID, issuer and birth date differ in name.
+// That may be a change of name, or an anonymiser's one ID for everyone.
+type Names string
+
+// The choices.
+const (
+	OneName  Names = ""     // Erase is refused if names differ
+	AllNames Names = "all"  // they are one patient
+	SameName Names = "same" // the patient is only those with the series' own name
+)
+
 // Patient returns the rows that Erase would remove. It is for admins.
-func (c *Client) Patient(ctx context.Context, id string) ([]Series, error) {
-	return get[[]Series](ctx, c, seriesPath(id)+"/patient")
+func (c *Client) Patient(ctx context.Context, id string, names Names) ([]Series, error) {
+	return get[[]Series](ctx, c, patientPath(id, names))
 }
 
 // Erase removes the patient whom a series belongs to, and returns the IDs of their rows. It is for admins.
-func (c *Client) Erase(ctx context.Context, id string) (erased []string, err error) {
-	err = c.call(ctx, http.MethodDelete, seriesPath(id)+"/patient", &erased)
+func (c *Client) Erase(ctx context.Context, id string, names Names) (erased []string, err error) {
+	err = c.call(ctx, http.MethodDelete, patientPath(id, names), &erased)
 	return erased, err
+}
+
+func patientPath(id string, names Names) string {
+	return seriesPath(id) + "/patient?names=" + url.QueryEscape(string(names))
 }
 
 // Audit returns the audit trail from a time on: all of it, or else that of one series. It is for admins.

@@ -40,6 +40,9 @@ func printSeries(w io.Writer, rows []api.Series) {
 		if row.Pinned {
 			notes = append(notes, "pinned")
 		}
+		if work := row.Structures + row.Measurements; work > 0 {
+			notes = append(notes, fmt.Sprint("structures and measurements: ", work))
+		}
 		if row.Reason != "" {
 			notes = append(notes, row.Reason)
 		}

@@ -48,6 +48,7 @@ func newRoot() *cobra.Command {
 		newServe(),
 		newList(),
 		newImport(),
+		newStructures(),
 		newStatus(),
 		newRetry(),
 		newPin(),
