@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -27,7 +28,9 @@ func TestKillsLoseNothing(t *testing.T) {
 	s := newSite(t)
 	random := rand.New(rand.NewPCG(7, 7))
 	scans := map[string]scan{}
+	var importing sync.WaitGroup
 	s.launch()
+	checkEdits := s.keepEditing()
 	for kill := range kills {
 		if sc := (scan{seed: kill, slices: 6}); kill%6 == 0 {
 			scans[fmt.Sprint("ct", kill)] = sc
@@ -35,6 +38,17 @@ func TestKillsLoseNothing(t *testing.T) {
 		} else if kill%6 == 3 {
 			scans[fmt.Sprint(kill, ".nii")] = sc
 			s.write(fmt.Sprint(kill, ".nii"), s.nifti(sc))
+		} else if kill%12 == 1 {
+			scans[fmt.Sprint("cd", kill)] = sc
+			folder := s.disc(fmt.Sprint("cd", kill), sc)
+			importing.Go(func() {
+				for t.Context().Err() == nil {
+					if _, err := s.client.Import(t.Context(), []string{folder}, nil); err == nil {
+						return
+					}
+					time.Sleep(50 * time.Millisecond)
+				}
+			})
 		}
 		if random.IntN(2) == 0 {
 			time.Sleep(time.Duration(random.IntN(600)) * time.Millisecond)
@@ -53,6 +67,7 @@ func TestKillsLoseNothing(t *testing.T) {
 		}
 	}
 
+	importing.Wait()
 	var want []string
 	for source := range scans {
 		want = append(want, source+":ready:1")
@@ -60,6 +75,7 @@ func TestKillsLoseNothing(t *testing.T) {
 	for source, row := range s.await(want...) {
 		s.wantScan(row, scans[source])
 	}
+	checkEdits()
 	s.stop()
 	bundles, _ := filepath.Glob(s.state + "/store/*/*")
 	if len(bundles) != 2*len(scans) {
@@ -115,6 +131,8 @@ func TestFullDiskDelaysButLosesNothing(t *testing.T) {
 			early, late := scan{seed: 1, slices: 4}, scan{seed: 2, slices: 8}
 			s.send("early", early)
 			row := s.start().await("early:ready:1")["early"]
+			checkEdits := s.keepEditing()
+			kept := s.draw(row, "before the disk filled")
 
 			filler := fmt.Sprintf("/proc/%d/root%s/filler", s.process.Process.Pid, s.state)
 			if os.WriteFile(filler, make([]byte, 16<<20), 0o600) == nil {
@@ -123,6 +141,10 @@ func TestFullDiskDelaysButLosesNothing(t *testing.T) {
 			s.send("late", late)
 			s.awaitProblem("disk-full", true)
 			s.wantScan(row, early)
+			s.wantStructure(kept)
+			if output, err := s.command("import", s.disc("cd", scan{seed: 4, slices: 2000})).CombinedOutput(); err == nil || !strings.Contains(string(output), "disk is full") {
+				t.Errorf("an import: %v, %s", err, output)
+			}
 
 			// Now the database has room, but not the arrays.
 			info, err := os.Stat(filler)
@@ -137,6 +159,7 @@ func TestFullDiskDelaysButLosesNothing(t *testing.T) {
 			s.wantScan(rows["late"], late)
 			s.wantScan(rows["large.nii.gz"], large)
 			s.awaitProblem("disk-full", false)
+			checkEdits(kept)
 		})
 	}
 }
@@ -156,6 +179,7 @@ func TestHungWorkerIsReplaced(t *testing.T) {
 	s.configure("hung_seconds = 20")
 	s.write("first.nii", s.nifti(scan{seed: 1, slices: 4}))
 	s.start().await("first.nii:ready:1")
+	checkEdits := s.keepEditing()
 	analyst := s.workers()[0]
 	must(t, syscall.Kill(analyst, syscall.SIGSTOP))
 
@@ -163,6 +187,7 @@ func TestHungWorkerIsReplaced(t *testing.T) {
 	s.write("second.nii", s.nifti(sc))
 	s.wantScan(s.await("first.nii:ready:1", "second.nii:analysing:1")["second.nii"], sc)
 	s.await("first.nii:ready:1", "second.nii:ready:1")
+	checkEdits()
 	if syscall.Kill(analyst, 0) == nil {
 		t.Error("the hung worker is still there")
 	}
@@ -180,6 +205,7 @@ func TestPoisonIsSetAsideUntilRetried(t *testing.T) {
 	s.stop()
 	must(t, os.RemoveAll(s.dir+"/models.d"))
 	s.configure("memory_gb = 0.001")
+	checkEdits := s.keepEditing()
 	row := s.start().await("large.nii:failed:1")["large.nii"]
 	if !strings.Contains(row.Reason, "memory") {
 		t.Errorf("the reason is %q", row.Reason)
@@ -191,6 +217,7 @@ func TestPoisonIsSetAsideUntilRetried(t *testing.T) {
 	}
 	s.run("retry")
 	s.wantScan(s.await("large.nii:ready:1")["large.nii"], sc)
+	checkEdits()
 }
 
 func TestCPUTakesOverFromAFailingGPU(t *testing.T) {
@@ -209,8 +236,10 @@ echo CUDA_ERROR_ECC_UNCORRECTABLE >&2; exit 1
 		t.Errorf("at first: %+v", status)
 	}
 	s.write("a.nii", s.nifti(scan{seed: 1, slices: 4}))
+	checkEdits := s.keepEditing()
 	analysis, err := s.client.Analysis(t.Context(), s.await("a.nii:ready:1")["a.nii"].Analysis)
 	must(t, err)
+	checkEdits()
 	if s.runJSON(&status, "status"); analysis.Backend != "cpu" || status.Backend != "cpu" || !strings.Contains(status.BackendReason, "ECC") {
 		t.Errorf("analysed on %s; then: %+v", analysis.Backend, status)
 	}
@@ -226,6 +255,7 @@ func TestDamagedArrayIsNeverServed(t *testing.T) {
 	sc := scan{seed: 1, slices: 4}
 	s.send("ct", sc)
 	row := s.start().await("ct:ready:1")["ct"]
+	checkEdits, kept := s.keepEditing(), s.draw(row, "before the damage")
 	arrays, _ := filepath.Glob(s.state + "/store/arrays/*/volume-0.raw")
 	data, err := os.ReadFile(arrays[0])
 	must(t, err)
@@ -235,6 +265,16 @@ func TestDamagedArrayIsNeverServed(t *testing.T) {
 		t.Error("damaged voxels were served")
 	}
 	s.wantScan(s.await("ct:ready:2")["ct"], sc)
+	checkEdits(kept)
+}
+
+func TestCommandsGiveUpOnAFrozenDaemon(t *testing.T) {
+	long(t)
+	s := newSite(t).start()
+	s.signal(syscall.SIGSTOP)
+	if output, err := s.command("list").CombinedOutput(); err == nil || !strings.Contains(string(output), api.ErrFrozen.Error()) {
+		t.Errorf("%v: %s", err, output)
+	}
 }
 
 func TestScansWaitForABrokenModel(t *testing.T) {

@@ -57,6 +57,7 @@ func TestBackupRestores(t *testing.T) {
 	s.send("before", before)
 	row := s.start().await("before:ready:1")["before"]
 	s.send("after", after)
+	kept := s.draw(row, "liver")
 	s.run("backup", s.dir+"/backup.tar")
 	if info, err := os.Stat(s.dir + "/backup.tar"); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the backup: %v, %v", info, err)
@@ -69,6 +70,7 @@ func TestBackupRestores(t *testing.T) {
 	rows := s.start().await("before:ready:1", "after:ready:1")
 	s.wantScan(rows["before"], before)
 	s.wantScan(rows["after"], after)
+	s.wantStructure(kept)
 	if _, err := s.client.Analysis(t.Context(), row.Analysis); err != nil {
 		t.Errorf("the analysis: %v", err)
 	}
@@ -93,6 +95,8 @@ func TestStoreOfFormat1Opens(t *testing.T) {
 		t.Errorf("rows %+v, trail %+v, %v", rows, trail, err)
 	}
 
+	kept := s.draw(rows["ct"], "on a migrated volume")
+
 	// Keys and digests are still worked out as they were.
 	must(t, os.Rename(s.state+"/ct", s.drop+"/ct"))
 	s.eventually("the files to be read", func() bool {
@@ -105,4 +109,5 @@ func TestStoreOfFormat1Opens(t *testing.T) {
 	s.stop()
 	s.prepare = nil
 	s.start().await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
+	s.wantStructure(kept)
 }

@@ -1,11 +1,14 @@
 package daemon_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"os/user"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,12 +32,18 @@ func TestPlantedNameStaysOutOfLogsAndMetrics(t *testing.T) {
 	must(t, os.Symlink(name, s.drop+"/"+name+".link"))
 	rows := s.start().await(name+":ready:1", name+".nii:failed:0", name+".dcm:failed:0", name+".link:skipped:0")
 	s.wantScan(rows[name], sc)
+	drawn := s.draw(rows[name], name)
+	must(t, s.client.RecordExport(t.Context(), drawn.Series, api.Export{Format: "stl", Structures: []string{drawn.ID}}))
+	_, err := s.client.DeleteStructure(t.Context(), drawn.ID, drawn.Version)
+	must(t, err)
+	s.curl("/v1/structures/"+drawn.ID, "-X", "PUT", "-d", `{"opacity": "`+name+`"}`)
+	s.run("import", s.disc(name, scan{seed: 3, slices: 4, patient: name}))
 	s.run("retry")
 	s.curl("/v1/series/" + name)
 	s.curl("/" + name + "%zz")
 
 	outputs := map[string]string{"metrics": s.curl("/metrics"), "status": s.run("status", "--json"), "audit": s.run("audit", "--json")}
-	if !strings.Contains(outputs["metrics"], `voxroom_series{state="ready"} 1`) || !strings.Contains(s.run("list"), name) {
+	if !strings.Contains(outputs["metrics"], `voxroom_series{state="skipped"} 1`) || !strings.Contains(s.run("list"), name) {
 		t.Errorf("the metrics or the list lack the series:\n%s", outputs["metrics"])
 	}
 	s.stop()
@@ -49,27 +58,81 @@ func TestPlantedNameStaysOutOfLogsAndMetrics(t *testing.T) {
 	}
 }
 
-func TestGroupsDecideWhoMayDoWhat(t *testing.T) {
+// newSharedSite returns a site whose daemon has a user of its own, and a way to be other users:
+// with no role, as a reader, or also as an admin.
+func newSharedSite(t *testing.T) (_ *site, as func(uid uint32, roles int) *syscall.Credential) {
 	long(t)
 	s := newSite(t)
 	if os.Geteuid() != 0 {
 		t.Skip("acting as other users needs root")
 	}
 	// Any two groups that every Debian has will do.
-	gid := func(name string) uint32 {
+	var groups []uint32
+	for _, name := range []string{"users", "staff"} {
 		group, err := user.LookupGroup(name)
 		must(t, err)
 		id, _ := strconv.Atoi(group.Gid)
-		return uint32(id)
+		groups = append(groups, uint32(id))
 	}
-	readers, admins := gid("users"), gid("staff")
-	as := func(uid uint32, groups ...uint32) *syscall.Credential {
-		return &syscall.Credential{Uid: uid, Gid: uid, Groups: groups}
+	as = func(uid uint32, roles int) *syscall.Credential {
+		return &syscall.Credential{Uid: uid, Gid: uid, Groups: groups[:roles]}
 	}
-	stranger, reader, admin := as(61001), as(61002, readers), as(61003, readers, admins)
 	s.configure("[access]\nreaders = 'users'\nadmins = 'staff'")
 	must(t, os.Chown(s.dir, 61000, 61000))
-	s.prepare = func(cmd *exec.Cmd) { cmd.SysProcAttr.Credential = as(61000, readers) }
+	s.prepare = func(cmd *exec.Cmd) { cmd.SysProcAttr.Credential = as(61000, 1) }
+	return s, as
+}
+
+func TestTwoUsersWithPrivateHomesShareAScan(t *testing.T) {
+	s, as := newSharedSite(t)
+	ann, bob, stranger := as(61002, 1), as(61003, 1), as(61004, 0)
+	run := func(who *syscall.Credential, into any, cmd *exec.Cmd) error {
+		cmd.SysProcAttr, cmd.Dir = &syscall.SysProcAttr{Credential: who}, s.dir
+		output, err := cmd.Output()
+		return errors.Join(err, json.Unmarshal(output, into))
+	}
+	sc := scan{seed: 1, slices: 4}
+	folder := s.disc("ann/scan", sc)
+	must(t, errors.Join(os.Chown(s.dir+"/ann", 61002, 61002), os.Chmod(s.dir+"/ann", 0o700)))
+	s.start()
+	var rows []api.Series
+	if run(bob, &rows, s.command("import", "--json", folder)) == nil {
+		t.Error("one user imported from another's home")
+	}
+	must(t, run(ann, &rows, s.command("import", "--json", folder)))
+	s.wantScan(rows[0], sc)
+
+	// The author that a request claims counts for nothing.
+	work := api.Structure{Work: newWork(rows[0])}
+	work.Author, work.Editor = "root", "root"
+	save := func(who *syscall.Credential, version, seed int) (api.Structure, error) {
+		sent := work
+		sent.Version, sent.Mask = version, speckles(rows[0].Dims, seed)
+		body, _ := json.Marshal(sent)
+		err := run(who, &sent.Work, exec.Command("curl", "-f", "--unix-socket", s.socket, "-X", "PUT", "-d", string(body), "http://voxroom/v1/structures/"+work.ID))
+		return sent, err
+	}
+	_, firstErr := save(ann, 0, 1)
+	bobs, bobErr := save(bob, 1, 2)
+	anns, annErr := save(ann, 1, 3)
+	must(t, errors.Join(firstErr, bobErr, annErr))
+	must(t, os.Chmod(s.socket, 0o666))
+	if _, err := save(stranger, 2, 4); err == nil {
+		t.Error("a stranger saved a structure")
+	}
+	if bobs.Author != "61002" || bobs.Editor != "61003" || anns.Author != "61002" || anns.ConflictOf != bobs.ID {
+		t.Errorf("saved %+v and %+v", bobs.Work, anns.Work)
+	}
+	s.wantStructure(anns)
+	s.wantStructure(bobs)
+	if trail := s.run("audit"); !regexp.MustCompile(`(?s)61002 +upload.*61002 +create.*61003 +edit.*61002 +conflict`).MatchString(trail) {
+		t.Errorf("the trail is\n%s", trail)
+	}
+}
+
+func TestGroupsDecideWhoMayDoWhat(t *testing.T) {
+	s, as := newSharedSite(t)
+	stranger, reader, admin := as(61001, 0), as(61002, 1), as(61003, 2)
 	s.send("ct", scan{seed: 1, slices: 4})
 	must(t, os.WriteFile(s.drop+"/private.nii", s.nifti(scan{seed: 2, slices: 4}), 0o600))
 	must(t, os.Mkdir(s.drop+"/closed", 0o700))
