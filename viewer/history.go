@@ -26,6 +26,14 @@ func (h *History) Record(undo, redo func()) {
 // Hold says whether a drag is under way. All that one drag changes is undone together.
 func (h *History) Hold(held bool) { h.held, h.extending = held, held && h.extending }
 
+// Together makes all that a function records one step or, with more, part of the last.
+func (h *History) Together(more bool, changes func()) {
+	held := h.held
+	h.held, h.extending = true, h.extending || more && h.CanUndo()
+	changes()
+	h.Hold(held)
+}
+
 // CanUndo reports whether there is a step to take back.
 func (h *History) CanUndo() bool { return len(h.done) > 0 }
 

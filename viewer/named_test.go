@@ -86,8 +86,7 @@ func TestAMaskShowsWithItsOwnMeanOnEachSeriesOfItsFrame(t *testing.T) {
 	}
 	d.settle()
 	r := d.Reading
-	r.SliceMasks = []explore.MaskLayer{{Mask: viewertest.Ball(viewertest.Axial(), viewertest.Markers[0], 9), Layer: explore.Layer{Colour: explore.Colour{1, 0, 0}, Opacity: 1}}}
-	r.SolidMasks = r.SliceMasks
+	r.Kept.Add(0, viewer.Found{Name: "Ball", Mask: viewertest.Ball(viewertest.Axial(), viewertest.Markers[0], 9)})
 	r.ToggleCompare("b")
 	r.ToggleCompare("c")
 	for n, want := range []string{"Mean 1200 HU", "Mean 600 HU", ""} {

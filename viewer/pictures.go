@@ -96,7 +96,7 @@ func (r *Reading) Point(patient volume.Vec, alone bool) {
 	}
 	r.MoveTo(patient)
 	s := r.leader.Structures()
-	if s == nil || r != r.leader && !r.sharesFrame() {
+	if s == nil || r.leader.Kept.mode != Nodes || r != r.leader && !r.sharesFrame() {
 		return
 	}
 	if code, ok := s.Atlas.CodeAt(patient); ok && s.Pick(code) && alone && !s.UsesCurves() {

@@ -22,6 +22,8 @@ type Reading struct {
 	comparison
 	// History is shared by the series that are compared.
 	History *History
+	// Kept is the stored structures of the revision. Only the series that was opened has any.
+	Kept *KeptList
 
 	// Scan is nil until the first slices of volume Index have arrived.
 	Scan  *slice.Scan
@@ -86,7 +88,7 @@ func (r *Reading) start(row api.Series) {
 	if r == r.leader {
 		*r.History, r.session.Tool = History{}, nil
 	}
-	r.SliceMasks, r.SolidMasks = nil, nil
+	r.Kept, r.SliceMasks, r.SolidMasks = newKeptList(r), nil, nil
 	r.loadVolume(row.Representative)
 	r.follow(row)
 	if pending(row) && r == r.leader {
@@ -98,6 +100,9 @@ func (r *Reading) start(row api.Series) {
 func (r *Reading) close() {
 	r.stopVoxels()
 	r.stopStructures()
+	if r.Kept != nil && r.Kept.drawing { // the brush will get no release
+		r.Kept.lift()
+	}
 }
 
 // follow takes in the series' current row, which is zero if there is none.
@@ -159,5 +164,5 @@ func (r *Reading) settled() (bool, error) {
 	}
 	voxels := r.Scan != nil && r.Scan.Missing() == 0 && (r.Flat() || r.grey != nil)
 	structures := !pending(r.Series) && !r.arriving && (r.analysisID == "" || r.structures != nil)
-	return voxels && structures && !r.measured.listing && !r.findingNamed(), cmp.Or(r.Trouble, r.StructureTrouble)
+	return voxels && structures && !r.measured.listing && !r.findingNamed() && !r.Kept.busy(), cmp.Or(r.Trouble, r.StructureTrouble)
 }

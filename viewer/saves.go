@@ -23,6 +23,7 @@ type request struct {
 type saves struct {
 	waiting []waitingSave
 	sending bool
+	working int // edits that are still being computed
 	drained []chan struct{}
 	delay   error // why the edit being sent has not arrived
 }
@@ -42,6 +43,18 @@ func (s *Session) save(key string, prepare func() request) {
 		q.waiting = append(q.waiting, waitingSave{key, prepare})
 	}
 	s.sendNext()
+}
+
+// work computes an edit on another goroutine, and applies it in [Session.Update]. It is unsaved until then.
+func (s *Session) work(compute func() (apply func())) {
+	s.saves.working++
+	s.active.Go(func() {
+		apply := compute()
+		s.post(s.ctx, func() {
+			s.saves.working--
+			apply()
+		})
+	})
 }
 
 func (s *Session) sendNext() {
@@ -107,7 +120,7 @@ func (s *Session) awaitSaves(ctx context.Context) bool {
 
 // Unsaved counts the edits that the daemon does not have yet, and says what holds them up, if anything.
 func (s *Session) Unsaved() (edits int, delay error) {
-	edits = len(s.saves.waiting)
+	edits = len(s.saves.waiting) + s.saves.working
 	if s.saves.sending {
 		edits++
 	}

@@ -33,6 +33,11 @@ type Daemon interface {
 	Measurements(ctx context.Context, series string) ([]api.Measurement, error)
 	SaveMeasurement(ctx context.Context, m api.Measurement) (api.Measurement, error)
 	DeleteMeasurement(ctx context.Context, id string, version int) (api.Work, error)
+	Structures(ctx context.Context, series string) ([]api.Structure, error)
+	Structure(ctx context.Context, id string) (api.Structure, error)
+	SaveStructure(ctx context.Context, s api.Structure) (api.Structure, error)
+	DeleteStructure(ctx context.Context, id string, version int) (api.Work, error)
+	SetSpacing(ctx context.Context, series string, mm volume.Vec) error
 	ReadClasses(ctx context.Context, id string, dst []byte) error
 	ReadCodes(ctx context.Context, id string, dst []byte) error
 }
@@ -51,6 +56,7 @@ type Preferences struct {
 	HideIdentity   bool
 	HideStructures bool
 	OutlineOnly    bool
+	Nib            Nib
 }
 
 // Session is one run of the viewer.
@@ -90,6 +96,7 @@ type Session struct {
 // NewSession starts to follow a daemon's worklist, and keeps trying if there is no daemon.
 func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
 	s := &Session{daemon: daemon, options: options, wanted: options.Open}
+	s.Nib.Radius = usualBrush
 	s.ctx, s.stop = context.WithCancel(ctx)
 	if len(options.Import) > 0 {
 		s.Import(options.Import)
@@ -127,6 +134,9 @@ func (s *Session) Update() {
 	s.mu.Unlock()
 	for _, apply := range inbox {
 		apply()
+	}
+	if s.Reading != nil && len(inbox) > 0 {
+		s.Reading.Kept.update()
 	}
 }
 

@@ -1,6 +1,9 @@
 package viewer
 
 import (
+	"context"
+	"fmt"
+
 	"voxroom/internal/explore/quantify"
 	"voxroom/internal/volume"
 )
@@ -43,4 +46,25 @@ func (s spacing) grid(g volume.Grid) volume.Grid {
 	}
 	g.Origin, g.Known = corners[0], s.shown.Known
 	return g
+}
+
+// EnteredSpacing returns the size of a voxel as a user has entered it, or "".
+func (r *Reading) EnteredSpacing() string {
+	mm := r.Series.Spacing
+	if mm == (volume.Vec{}) {
+		return ""
+	}
+	unit := quantify.LengthUnit(mm[0], volume.Known{Scaled: true})
+	return fmt.Sprintf("Voxels of %.6g × %.6g × %.6g %s", mm[0]/unit.Size, mm[1]/unit.Size, mm[2]/unit.Size, unit.Name)
+}
+
+// EnterSpacing stores the size of a voxel, as a person types it. The series is then loaded again.
+func (r *Reading) EnterSpacing(text string) error {
+	mm, err := quantify.ParseSpacing(text)
+	if id, daemon := r.Series.ID, r.session.daemon; err == nil {
+		r.session.save("spacing "+id, func() request {
+			return request{send: func(ctx context.Context) error { return daemon.SetSpacing(ctx, id, mm) }}
+		})
+	}
+	return err
 }

@@ -5,6 +5,16 @@ import "math"
 // Colour is red, green and blue, from 0 to 1.
 type Colour [3]float32
 
+// ColourOf returns the colour of three bytes.
+func ColourOf(rgb [3]uint8) Colour {
+	return Colour{float32(rgb[0]) / 255, float32(rgb[1]) / 255, float32(rgb[2]) / 255}
+}
+
+// Bytes is the inverse of [ColourOf].
+func (c Colour) Bytes() [3]uint8 {
+	return [3]uint8{uint8(255*c[0] + 0.5), uint8(255*c[1] + 0.5), uint8(255*c[2] + 0.5)}
+}
+
 // hues holds the middle of each structure's range of hues, in degrees. Each four are a tetrad of
 // the colour wheel, and the earlier ones are the easier to tell apart.
 var hues = [...]float64{42, 222, 312, 132, 12, 192, 282, 102, 72, 252, 342, 162}

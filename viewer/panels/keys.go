@@ -1,6 +1,7 @@
 package panels
 
 import (
+	"maps"
 	"strconv"
 
 	"github.com/AllenDang/cimgui-go/imgui"
@@ -75,11 +76,27 @@ func (u *UI) readingKeys(opened *viewer.Reading) map[string]func() {
 	for n, w := range r.Presets() {
 		keys[strconv.Itoa(n+1)] = func() { r.SetWindow(w) }
 	}
-	if s := opened.Structures(); s != nil {
-		keys["p"] = opened.TogglePiece
-		if !s.UsesCurves() {
-			keys["w"], keys["n"] = s.Widen, s.Narrow
-		}
+	if opened.Kept.Editable() {
+		maps.Copy(keys, u.structureKeys(opened))
+	}
+	return keys
+}
+
+func (u *UI) structureKeys(r *viewer.Reading) map[string]func() {
+	const resize = 1.25
+	l, s := r.Kept, u.session
+	keys := map[string]func(){
+		"w": func() { l.Widen(1) }, "n": func() { l.Widen(-1) }, "k": l.Keep,
+		"b": func() { l.TakeBrush(false) }, "e": func() { l.TakeBrush(true) },
+		"]": func() { s.Nib.Resize(resize) }, "[": func() { s.Nib.Resize(1 / resize) },
+		"c": func() { l.SetMode(viewer.Regions) },
+		"s": func() {
+			l.SetMode(viewer.Strokes)
+			s.Tool = &viewer.Brush{}
+		},
+	}
+	if r.Structures() != nil && l.Mode() == viewer.Nodes {
+		keys["p"] = r.TogglePiece
 	}
 	return keys
 }
@@ -106,7 +123,10 @@ var helpTable = [][][2]string{{
 }, {
 	{"Ctrl+click", "Show only the structure there"},
 	{"Ctrl+wheel, W, N", "Widen and narrow it"},
-	{"P", "Keep only the part at the crosshair"},
+	{"P", "Only the part I clicked"},
+	{"C, S", "Find a structure by one click; by strokes"},
+	{"K", "Keep what is shown"},
+	{"B, E, [ ]", "Brush, eraser, and their size"},
 	{"G", "Hide the structures"},
 	{"O", "Outline or fill"},
 	{"Ctrl+Z, Ctrl+Y", "Undo and redo a change of structures"},

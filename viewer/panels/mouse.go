@@ -99,6 +99,7 @@ func (u *UI) click(r *viewer.Reading, pane viewer.Pane, plane slice.Plane, mouse
 	}
 	if ok {
 		r.Point(point, imgui.CurrentIO().KeyCtrl())
+		r.Kept.Click(point, imgui.CurrentIO().KeyCtrl())
 	}
 }
 
@@ -107,15 +108,9 @@ func (u *UI) turnWheel(r *viewer.Reading, pane viewer.Pane, under volume.Vec) {
 	d.wheel += io.MouseWheel()
 	notches := int(d.wheel)
 	d.wheel -= float32(notches)
-	switch s := u.session.Reading.Structures(); {
+	switch {
 	case io.KeyCtrl():
-		for n := 0; s != nil && !s.UsesCurves() && n < max(notches, -notches); n++ {
-			if notches > 0 {
-				s.Widen()
-			} else {
-				s.Narrow()
-			}
-		}
+		u.session.Reading.Kept.Widen(notches)
 	case pane == viewer.Solid:
 		r.Zoom(pane, math.Pow(1.15, float64(io.MouseWheel())), under)
 	case io.KeyShift() && r.Alignable():

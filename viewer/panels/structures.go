@@ -35,23 +35,46 @@ func (u *UI) drawStructures(at image.Rectangle) {
 			r.Touch()
 		}
 		u.drawSummary(r)
-		s := r.Structures()
-		if s == nil {
+		if !r.Kept.Editable() {
 			u.drawAbsence(r)
 			return
 		}
-		before := s.Table()
-		u.drawModes(s)
-		u.drawPiece(r, s)
-		if s.UsesCurves() {
-			u.drawCurves(s)
-		} else {
-			u.drawTree(r, s)
-		}
-		if s.Table() != before { // a change is meant to be seen
-			u.session.HideStructures = false
+		u.drawModes(r)
+		switch s, mode := r.Structures(), r.Kept.Mode(); {
+		case mode == viewer.List:
+			u.drawKept(r)
+		case s == nil:
+			u.drawAbsence(r)
+		case mode == viewer.Regions:
+			u.drawRegion(r)
+		case mode == viewer.Strokes:
+			u.drawStrokes(r)
+		default:
+			u.drawNodes(r, s)
 		}
 	})
+}
+
+func (u *UI) drawNodes(r *viewer.Reading, s *viewer.Structures) {
+	before := s.Table()
+	u.drawKeep(r)
+	u.drawPiece(r, s)
+	if s.UsesCurves() {
+		u.drawCurves(s)
+	} else {
+		u.drawTree(r, s)
+	}
+	if s.Table() != before { // a change is meant to be seen
+		u.session.HideStructures = false
+	}
+}
+
+func (u *UI) drawKeep(r *viewer.Reading) {
+	imgui.BeginDisabledV(!r.Kept.CanKeep())
+	if u.sizedButton("Keep what is shown", shareOfRow(1), r.Kept.CanKeep(), "Store it with the scan, to correct, measure and export (K)") {
+		r.Kept.Keep()
+	}
+	imgui.EndDisabled()
 }
 
 // drawAbsence says why there are no structures.
@@ -67,6 +90,7 @@ func (u *UI) drawAbsence(r *viewer.Reading) {
 		if u.button("Show that one", false, "Go to the volume that was analysed") {
 			r.ShowVolume(row.Representative)
 		}
+	case r.Withdrawn:
 	case r.StructureTrouble != nil:
 		u.paragraph(pen{textSize, failure}, "The structures could not be loaded: "+r.StructureTrouble.Error())
 	case r.Outdated:
@@ -85,18 +109,34 @@ func (u *UI) drawAbsence(r *viewer.Reading) {
 	}
 }
 
-func (u *UI) drawModes(s *viewer.Structures) {
-	width, prefs := shareOfRow(4), &u.session.Preferences
-	if u.sizedButton("Tree", width, !s.UsesCurves(), "Choose among groups of similar voxels") {
+func (u *UI) drawModes(r *viewer.Reading) {
+	l, s, width, prefs := r.Kept, r.Structures(), shareOfRow(4), &u.session.Preferences
+	curves := s != nil && s.UsesCurves()
+	mode := func(label string, width float32, mode viewer.Mode, on bool, tip string) bool {
+		clicked := u.sizedButton(label, width, on && l.Mode() == mode, tip)
+		if clicked {
+			l.SetMode(mode)
+		}
+		return clicked
+	}
+	if mode("Tree", width, viewer.Nodes, !curves, "Choose among groups of similar voxels") && s != nil {
 		s.UseCurves(false)
 	}
 	imgui.SameLine()
-	if u.sizedButton("Curves", width, s.UsesCurves(), "Choose voxels by drawing a curve over their features") {
+	if mode("Curves", width, viewer.Nodes, curves, "Choose voxels by drawing a curve over their features") && s != nil {
 		s.UseCurves(true)
 		if len(s.Curves()) == 0 {
 			s.AddCurve()
 		}
 	}
+	imgui.SameLine()
+	mode("Click", width, viewer.Regions, true, "Find an organ or a lesion with one click and the wheel (C)")
+	imgui.SameLine()
+	if mode("Strokes", width, viewer.Strokes, true, "Find structures from a few strokes in and around them (S)") {
+		u.session.Tool = &viewer.Brush{}
+	}
+	kept := fmt.Sprintf("Kept (%d)###kept", len(l.All()))
+	mode(kept, 2*width+imgui.CurrentStyle().ItemSpacing().X, viewer.List, true, "The structures that are stored with this scan")
 	imgui.SameLine()
 	if u.sizedButton("Outline", width, prefs.OutlineOnly, "Draw only outlines on the slices (O)") {
 		prefs.OutlineOnly = !prefs.OutlineOnly
@@ -105,10 +145,11 @@ func (u *UI) drawModes(s *viewer.Structures) {
 	if u.sizedButton("Hide", width, prefs.HideStructures, "Hide all structures (G)") {
 		prefs.HideStructures = !prefs.HideStructures
 	}
+	imgui.Separator()
 }
 
 func (u *UI) drawPiece(r *viewer.Reading, s *viewer.Structures) {
-	label, voxels := "Keep only the part at the crosshair", s.Piece()
+	label, voxels := "Only the part I clicked", s.Piece()
 	if voxels > 0 {
 		label = viewer.Dotted("One connected part", viewer.Bulk(voxels, s.Atlas.Grid))
 	}

@@ -31,6 +31,7 @@ type UI struct {
 	reading    *viewer.Reading // the one that the fields below belong to
 	panes      panes
 	structures structuresPanel
+	kept       keptPanel
 
 	worklist      worklistPanel
 	hideSides     bool
@@ -99,7 +100,9 @@ func (u *UI) follow(r *viewer.Reading) {
 	}
 	var structures *viewer.Structures
 	if r != nil {
-		structures = r.Structures()
+		if structures = r.Structures(); u.kept.of != r.Kept {
+			u.kept = keptPanel{of: r.Kept}
+		}
 		const left = imgui.MouseButtonLeft
 		if imgui.IsMouseClickedBool(left) { // the last drag may have ended only a frame ago
 			r.History.Hold(false)

@@ -23,6 +23,7 @@ type Daemon struct {
 	volumes      map[api.VolumeRef]*volume.Volume
 	analyses     map[string]analysed
 	measurements []api.Measurement
+	structures   []api.Structure
 	stopped      bool
 	changed      chan struct{} // closed at the next change
 }
@@ -83,6 +84,17 @@ func (d *Daemon) Finish(id string, tables *analysis.Analysis, codes []byte) {
 		row := d.rows[id]
 		row.State, row.Model, row.Analysis = api.Ready, tables.Model, id+time.Now().String()
 		d.rows[id], d.analyses[row.Analysis] = row, analysed{tables, codes}
+	})
+}
+
+// SetSpacing puts a spacing in a series' row.
+func (d *Daemon) SetSpacing(_ context.Context, id string, mm volume.Vec) error {
+	return d.locked(func() error {
+		row := d.rows[id]
+		row.Spacing = mm
+		d.rows[id] = row
+		d.announce()
+		return nil
 	})
 }
 

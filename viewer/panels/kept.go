@@ -1,0 +1,228 @@
+package panels
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/AllenDang/cimgui-go/imgui"
+
+	"voxroom/internal/explore"
+	"voxroom/internal/explore/quantify"
+	"voxroom/viewer"
+)
+
+// keptPanel holds what is being typed into the list of stored structures.
+type keptPanel struct {
+	of       *viewer.KeptList
+	revealed *viewer.Kept // last scrolled into view
+	naming   *viewer.Kept
+	name     string
+	renamed  bool // since the field was entered
+	spacing  string
+	misread  error // why the spacing was not taken
+}
+
+// drawKept lists the stored structures, under the tools that correct them.
+func (u *UI) drawKept(r *viewer.Reading) {
+	l := r.Kept
+	u.drawCorrections(r)
+	u.drawSpacing(r)
+	if l.Trouble != nil {
+		u.paragraph(pen{smallSize, failure}, "The kept structures could not be loaded: "+l.Trouble.Error())
+	}
+	if imgui.BeginChildStr("kept") {
+		for n, k := range l.All() {
+			imgui.PushIDInt(int32(n))
+			if u.drawKeptRow(r, k); k == l.Selected() {
+				u.drawDetails(r, k)
+			}
+			imgui.PopID()
+		}
+		if len(l.All()) == 0 {
+			u.paragraph(pen{smallSize, muted}, "Nothing is kept yet. Find a structure above and keep it, or paint one with the brush.")
+		}
+		if u.button("New", false, "Add an empty structure, to paint with the brush") {
+			l.AddEmpty("brush")
+			u.session.Tool = &viewer.Brush{}
+		}
+	}
+	imgui.EndChild()
+}
+
+func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
+	l, list := r.Kept, imgui.WindowDrawList()
+	at, size, boxWidth := imgui.CursorScreenPos(), xy(imgui.ContentRegionAvail().X, u.px(30)), u.px(28)
+	if k == l.Selected() {
+		list.AddRectFilledV(at, at.Add(size), chosen.packed(), u.px(4), 0)
+	} else if imgui.IsWindowHovered() && imgui.IsMouseHoveringRect(at, at.Add(size)) {
+		list.AddRectFilledV(at, at.Add(size), raised.packed(), u.px(4), 0)
+	}
+	if imgui.InvisibleButton("select", xy(size.X-boxWidth, size.Y)) {
+		l.Select(k)
+	}
+	if imgui.IsItemHovered() && imgui.IsMouseDoubleClicked(imgui.MouseButtonLeft) {
+		l.GoTo(k.Mask)
+	}
+	u.tip(l.Label(k), "Click to work on it; double-click to go to it")
+	if k == l.Selected() && u.kept.revealed != k {
+		if u.kept.revealed = k; !imgui.IsItemVisible() {
+			imgui.SetScrollHereYV(0)
+		}
+	}
+	imgui.SameLineV(0, 0)
+	if imgui.InvisibleButton("toggle", xy(boxWidth, size.Y)) {
+		l.SetHidden(k, !k.Hidden)
+	}
+	u.tip("Show or hide")
+
+	title, visibility, note, text := bright, explore.Shown, pen{smallSize, muted}, "…"
+	if k.Hidden {
+		title, visibility = muted, explore.Hidden
+	}
+	if whole, _, ok := l.Figures(k); ok && whole.Voxels == 0 {
+		text = "empty"
+	} else if ok {
+		text = quantify.Bulk(whole.Volume, r.Scan.Geometry.Known)
+	}
+	if k.Review {
+		note.colour, text = caution, viewer.Dotted("review", text)
+	} else if k.Stored.ConflictOf != "" {
+		note.colour, text = caution, viewer.Dotted("copy", text)
+	}
+	right := at.X + size.X - boxWidth - u.px(2)
+	u.write(pen{textSize, title}, at.Add(xy(u.px(8), u.px(7))), alignLeft, right-at.X-u.measure(note, text)-u.px(16), l.Label(k))
+	u.write(note, xy(right, at.Y+u.px(8)), alignRight, size.X, text)
+	u.drawBox(xy(at.X+size.X-boxWidth/2, at.Y+size.Y/2), visibility, colourOf(k.Colour))
+}
+
+func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
+	l := r.Kept
+	if k.Review {
+		u.paragraph(pen{smallSize, caution}, "The series has changed since this was drawn. Check it on the new images.")
+		if u.sizedButton("I have checked it", shareOfRow(1), true, "Take the review flag off") {
+			l.Change(k, func(c *viewer.Content) { c.Review = false })
+		}
+	}
+	if k.Stored.ConflictOf != "" {
+		u.paragraph(pen{smallSize, caution}, "It was changed in two places at once, so both are kept. Delete the one that you do not need.")
+	}
+	u.editName(l, k)
+	if look, changed := u.editLook(k.Look, k.Layer); changed {
+		l.Change(k, func(c *viewer.Content) { c.Look = look })
+	}
+	u.drawFiguresOf(r, k)
+	if s := k.Stored; s.Author != "" && !u.session.HideIdentity {
+		changed := ""
+		if s.Editor != s.Author {
+			changed = "changed by " + s.Editor
+		}
+		u.paragraph(pen{smallSize, muted}, viewer.Dotted("By "+s.Author, s.Method, changed, s.Saved.Local().Format("2006-01-02 15:04")))
+	}
+	width := shareOfRow(3)
+	if u.sizedButton("Outline", width, k.Outline, "Draw only this structure's outline on the slices") {
+		l.Change(k, func(c *viewer.Content) { c.Outline = !c.Outline })
+	}
+	imgui.SameLine()
+	imgui.BeginDisabledV(!l.Ready())
+	if u.sizedButton("Refine", width, false, "Turn it into strokes, and improve it with more of them") {
+		l.Seed(k)
+		l.SetMode(viewer.Strokes)
+		l.Select(k)
+		u.session.Tool = &viewer.Brush{}
+	}
+	imgui.EndDisabled()
+	imgui.SameLine()
+	if u.sizedButton("Delete", width, false, "Delete this structure. Ctrl+Z brings it back.") {
+		l.Remove(k)
+	}
+	imgui.Separator()
+}
+
+// editName saves a name as it is typed, so that no way of leaving the field can lose it.
+func (u *UI) editName(l *viewer.KeptList, k *viewer.Kept) {
+	if p := &u.kept; !u.session.HideIdentity {
+		if p.naming != k {
+			p.name = k.Name
+		}
+		imgui.SetNextItemWidth(imgui.ContentRegionAvail().X)
+		typed := imgui.InputTextWithHint("##name", "Name", &p.name, imgui.InputTextFlagsAutoSelectAll, nil)
+		if u.tip("Name"); typed {
+			l.Rename(k, p.name, p.naming == k && p.renamed)
+		}
+		if p.renamed = p.renamed || typed; imgui.IsItemActive() {
+			p.naming = k
+		} else {
+			p.naming, p.renamed = nil, false
+		}
+	}
+}
+
+// drawFiguresOf gives a structure's figures in all, and those of its largest objects.
+func (u *UI) drawFiguresOf(r *viewer.Reading, k *viewer.Kept) {
+	whole, objects, fresh := r.Kept.Figures(k)
+	if whole.Voxels == 0 {
+		return
+	}
+	known, width, height := r.Scan.Geometry.Known, imgui.ContentRegionAvail().X, u.px(18)
+	line := func(tone colour, cells ...string) {
+		at := imgui.CursorScreenPos()
+		imgui.Dummy(xy(width, height))
+		ends := [...]float32{0, 0.13, 0.41, 0.58, 0.73, 1}
+		for n, cell := range cells {
+			u.write(pen{smallSize, tone}, xy(at.X+ends[n+1]*width, at.Y+u.px(2)), alignRight, (ends[n+1]-ends[n])*width, cell)
+		}
+	}
+	figures := func(tone colour, name string, f quantify.Figures) {
+		if !fresh {
+			tone = faint
+		}
+		number := func(value float64) string {
+			if math.IsNaN(value) {
+				return "–"
+			}
+			return quantify.Number(value)
+		}
+		line(tone, name, quantify.Bulk(f.Volume, known), number(f.Mean), number(f.SD), quantify.Length(f.Diameter, known))
+	}
+	imgui.PushStyleVarVec2(imgui.StyleVarItemSpacing, xy(0, 0))
+	line(muted, "", "Volume", cmp.Or(r.Unit(), "Mean"), "SD", "Longest")
+	u.tip("The volume, the mean value and its standard deviation, and the longest diameter")
+	figures(bright, "All", whole)
+	if len(objects) > 1 {
+		const inSight = 5
+		if imgui.BeginChildStrV("objects", xy(0, height*min(float32(len(objects)), inSight+0.5)), 0, imgui.WindowFlagsNoScrollbar) {
+			first := min(int(imgui.ScrollY()/height), len(objects)-1)
+			end := min(first+inSight+2, len(objects))
+			imgui.Dummy(xy(0, height*float32(first)))
+			for n := first; n < end; n++ {
+				figures(plain, fmt.Sprint(n+1), objects[n])
+				if u.tip(fmt.Sprintf("Connected object %d of %d. Click to go to it.", n+1, len(objects))); imgui.IsItemClicked() && fresh {
+					r.Kept.GoTo(k.Mask.Objects()[n])
+				}
+			}
+			imgui.Dummy(xy(0, height*float32(len(objects)-end)))
+		}
+		imgui.EndChild()
+	}
+	imgui.PopStyleVar()
+	imgui.Dummy(xy(0, 0))
+}
+
+// drawSpacing asks for the size of a voxel where the files do not give it.
+func (u *UI) drawSpacing(r *viewer.Reading) {
+	entered, p := r.EnteredSpacing(), &u.kept
+	if r.Scan.Geometry.Scaled && entered == "" {
+		return
+	}
+	imgui.SetNextItemWidth(imgui.ContentRegionAvail().X - u.px(62))
+	done := imgui.InputTextWithHint("##spacing", cmp.Or(entered, "Voxel size, such as 5 nm"), &p.spacing, imgui.InputTextFlagsEnterReturnsTrue, nil)
+	u.tip("The files do not give the size of a voxel. Enter one number or three, as in 0.5 x 0.5 x 2 mm.")
+	imgui.SameLine()
+	if u.sizedButton("Set", imgui.ContentRegionAvail().X, false, "Use this voxel size for all lengths and volumes of the series") || done {
+		p.misread = r.EnterSpacing(p.spacing)
+	}
+	if p.misread != nil {
+		u.paragraph(pen{smallSize, failure}, p.misread.Error())
+	}
+}
