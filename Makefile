@@ -56,11 +56,12 @@ generate: ## Write the generated sources anew
 general: ## Train the embedded general network on synthetic scenes
 	go run ./pipeline/train -out config/builtin/general.onnx
 
-.PHONY: general bench-features
+.PHONY: general bench
 # Without these variables, faiss's OpenBLAS picks its own fastest kernels.
-bench-features: build ## Time features plus codes beside ONNX Runtime and faiss (bench/requirements.txt)
+bench: build ## Time the analysis beside its peers (bench/features/requirements.txt)
 	@scripts/install-packages demo
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py
+	go build -o build/bench/ ./bench/features/...
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py $(ARGS)
 
 classifier: ## Train the embedded classifier on the corpus
 	go run ./classifier/train -corpus "$(CORPUS)" -out classifier

@@ -19,45 +19,62 @@ const (
 	freeWork    = 2e10
 )
 
-// sampleSlices picks, from each of some equal runs of slices, the one richest in rare intensities.
-// Slices are counted from the survey's first.
-func (r *run) sampleSlices(rarity *[levels]float64) []int {
-	candidates := r.survey.slices[r.survey.first:r.survey.end]
-	affordable := int(min(freeWork/(r.plan.MultiplyAdds()/float64(len(candidates))+1), float64(len(candidates))))
-	count := max((len(candidates)+sliceStride-1)/sliceStride, int(math.Sqrt(float64(len(candidates)))), affordable)
-	var chosen []int
-	for stratum := range count {
-		best, highest := -1, 0.0
-		for z := stratum * len(candidates) / count; z < (stratum+1)*len(candidates)/count; z++ {
-			// The sum of the shares that the slice holds of each level.
-			score := 0.0
-			for level, voxels := range candidates[z].histogram {
-				score += float64(voxels) * rarity[level] * rarity[level]
-			}
-			if score > highest {
-				best, highest = z, score
-			}
-		}
-		if best >= 0 {
-			chosen = append(chosen, best)
+// endRuns are the runs at each end of a volume, where a 3D network meets its padding, and so gives
+// features like no others.
+var endRuns = []int{1, 3}
+
+// runBounds cuts the survey's slices into runs, counted from its first.
+func (r *run) runBounds() []int {
+	n := r.survey.end - r.survey.first
+	affordable := int(min(freeWork/(r.plan.MultiplyAdds()/float64(n)+1), float64(n)))
+	count := max((n+sliceStride-1)/sliceStride, int(math.Sqrt(float64(n))), affordable)
+	bounds := []int{0}
+	for i := range count {
+		bounds = append(bounds, (i+1)*n/count)
+	}
+	if !r.net.Flat() {
+		for _, depth := range endRuns {
+			bounds = append(bounds, min(depth, n), max(n-depth, 0))
 		}
 	}
-	return chosen
+	slices.Sort(bounds)
+	return slices.Compact(bounds)
+}
+
+// sampleSlices picks from each run the slice richest in rare intensities. It also returns, for each
+// slice picked, how many times its own voxels it stands for.
+func (r *run) sampleSlices(rarity *[levels]float64) (chosen []int, standsFor map[int]float64) {
+	standsFor = map[int]float64{}
+	bounds := r.runBounds()
+	for i, end := range bounds[1:] {
+		var best, own, all int
+		highest := 0.0
+		for z := bounds[i]; z < end; z++ {
+			// The sum of the shares that the slice holds of each level.
+			score, inside := 0.0, 0
+			for level, voxels := range r.survey.slices[r.survey.first+z].histogram {
+				score, inside = score+float64(voxels)*rarity[level]*rarity[level], inside+voxels
+			}
+			if all += inside; score > highest {
+				best, own, highest = z, inside, score
+			}
+		}
+		if own > 0 {
+			chosen, standsFor[best] = append(chosen, best), float64(all)/float64(own)
+		}
+	}
+	return chosen, standsFor
 }
 
 // sample returns the features of some voxels inside, with rare intensities over-represented:
 // in radiology the outlier is the finding.
 func (r *run) sample(ctx context.Context) (vq.Sample, error) {
-	rarity := r.survey.rarities()
-	chosen, total := r.sampleSlices(&rarity), 0.0
+	rarity, total := r.survey.rarities(), 0.0
+	chosen, standsFor := r.sampleSlices(&rarity)
 	for _, z := range chosen {
 		for level, voxels := range r.survey.slices[r.survey.first+z].histogram {
-			total += float64(voxels) * rarity[level]
+			total += standsFor[z] * float64(voxels) * rarity[level]
 		}
-	}
-	var chance [levels]float32
-	for level := range chance {
-		chance[level] = float32(min(sampleVectors*rarity[level]/total, 1))
 	}
 
 	sample := vq.Sample{Dim: r.net.Channels(r.net.Features)}
@@ -67,12 +84,16 @@ func (r *run) sample(ctx context.Context) (vq.Sample, error) {
 	err := r.engine.Run(ctx, r.plan, r.source(), chosen, r.reporting(0, sampleShare, len(chosen), func(out nn.Output) error {
 		k, tile := r.survey.first+out.Z, out.Features.Rect
 		r.working.read(values, k)
+		var chance [levels]float32
+		for level := range chance {
+			chance[level] = float32(min(sampleVectors*standsFor[out.Z]*rarity[level]/total, 1))
+		}
 		pixels = pixels[:0]
 		for y := range tile.Dy() {
 			row := r.sliceIndex(tile.Min.X, tile.Min.Y+y)
 			for x, v := range values[row:][:tile.Dx()] {
 				if p := chance[r.scale.level(v, gain)]; !r.survey.slices[k].outside.has(row+x) && random.Float32() < p {
-					pixels, sample.Weights = append(pixels, int32(y*tile.Dx()+x)), append(sample.Weights, 1/p)
+					pixels, sample.Weights = append(pixels, int32(y*tile.Dx()+x)), append(sample.Weights, float32(standsFor[out.Z])/p)
 				}
 			}
 		}

@@ -83,7 +83,9 @@ def run_peer(scan: Path, model: dict[str, Any], dims: list[int], threads: int) -
     image = reader.Execute()
     spacing = np.multiply(image.GetSpacing(), image.GetSize()) / dims
     place = image.GetOrigin(), spacing.tolist(), image.GetDirection()
-    image = SimpleITK.Resample(image, dims, SimpleITK.Transform(), SimpleITK.sitkLinear, *place, -1000, SimpleITK.sitkFloat32)
+    image = SimpleITK.Resample(
+        image, dims, SimpleITK.Transform(), SimpleITK.sitkLinear, *place, -1000, SimpleITK.sitkFloat32
+    )
     values = SimpleITK.GetArrayViewFromImage(image)
     (box,) = ndimage.find_objects((values > -950).view(np.uint8))
     box = tuple(slice(axis.start, axis.start + (axis.stop - axis.start) // 8 * 8) for axis in box)
@@ -116,5 +118,9 @@ def print_table(threads: int) -> None:
             raise RuntimeError(f"the CT got the model {result['model']}")
         runs = [(*run_voxroom(scan), run_peer(scan, model, dims, threads)) for _ in range(REPEATS)]
     ours, peaks, theirs = zip(*runs, strict=True)
-    print_head("A CT of 512×512×300, settled to ready", "Model", "Working grid", "voxroom, s", "Peer, s", "Ratio", "Peak MB")
-    print_row(result["model"], "×".join(map(str, dims)), min(ours), min(theirs), min(theirs) / min(ours), max(peaks) >> 20)
+    print_head(
+        "A CT of 512×512×300, settled to ready", "Model", "Working grid", "voxroom, s", "Peer, s", "Ratio", "Peak MB"
+    )
+    print_row(
+        result["model"], "×".join(map(str, dims)), min(ours), min(theirs), min(theirs) / min(ours), max(peaks) >> 20
+    )

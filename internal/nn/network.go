@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 )
 
 // Tensor names the network's input, or the output of a layer.
@@ -63,6 +64,15 @@ func (n *Network) Outputs() []Tensor {
 		return []Tensor{n.Features}
 	}
 	return []Tensor{n.Features, n.Classes}
+}
+
+// Flat reports whether each slice's outputs depend on that slice alone.
+func (n *Network) Flat() bool {
+	return !slices.ContainsFunc(n.Layers, func(layer Layer) bool {
+		const depth = 4
+		z := layer.Along(0, Z)
+		return z.Size(depth) != depth || !slices.Equal(z.Reads(nil, 1, depth), []Tap{{1, 1}})
+	})
 }
 
 // Validate reports a network that does not give one feature vector for each voxel.

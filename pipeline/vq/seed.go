@@ -50,11 +50,11 @@ func (f fitter) seed(k, n int, random *rand.Rand) []float32 {
 
 // shorten lowers each vector's distance to that of the nearest of the new seeds.
 func (f fitter) shorten(distances []float64, seeds []float32) {
-	codes := make([]uint8, len(distances))
+	codes := make([]int, len(distances))
 	f.nearest(codes, seeds, 0)
 	parallel.For(f.threads, f.threads, func(_, part int) {
 		for i := part * len(codes) / f.threads; i < (part+1)*len(codes)/f.threads; i++ {
-			distances[i] = min(distances[i], distance(f.vector(i), seeds[int(codes[i])*f.Dim:]))
+			distances[i] = min(distances[i], distance(f.vector(i), seeds[codes[i]*f.Dim:]))
 		}
 	})
 }

@@ -46,7 +46,7 @@ const (
 	seedVectors = 1 << 14
 )
 
-// Fit returns at most k ≤ 256 centroids, one after another; fewer if the sample has fewer distinct
+// Fit returns at most k centroids, one after another; fewer if the sample has fewer distinct
 // vectors. It shuffles the sample. The result does not depend on the number of threads.
 func Fit(s Sample, k, threads int) []float32 {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -64,9 +64,19 @@ type fitter struct {
 	threads int
 }
 
-// nearest finds the codes of vectors first, first+1, … with the engine's own search.
-func (f fitter) nearest(codes []uint8, centroids []float32, first int) {
-	f.backend.NewCoder(centroids, f.Dim).Search(codes, f.Vectors[first*f.Dim:])
+// nearest finds the codes of vectors first, first+1, … with the engine's own search, which takes
+// 256 centroids at a time.
+func (f fitter) nearest(codes []int, centroids []float32, first int) {
+	const most = 256
+	found := make([]uint8, len(codes))
+	for base := 0; base*f.Dim < len(centroids); base += most {
+		f.backend.NewCoder(centroids[base*f.Dim:min((base+most)*f.Dim, len(centroids))], f.Dim).Search(found, f.Vectors[first*f.Dim:])
+		for i, code := range found {
+			if v := f.vector(first + i); base == 0 || distance(v, centroids[(base+int(code))*f.Dim:]) < distance(v, centroids[codes[i]*f.Dim:]) {
+				codes[i] = base + int(code)
+			}
+		}
+	}
 }
 
 // refine keeps each centroid the weighted mean of the vectors last assigned to it, and moves the
@@ -74,15 +84,15 @@ func (f fitter) nearest(codes []uint8, centroids []float32, first int) {
 func (f fitter) refine(centroids []float32) {
 	n := len(f.Weights)
 	sums, mass, members := make([]float64, len(centroids)), make([]float64, len(centroids)/f.Dim), make([]int, len(centroids)/f.Dim)
-	move := func(i int, code uint8, sign int) {
-		weight, sum := float64(sign)*float64(f.Weights[i]), sums[int(code)*f.Dim:][:f.Dim]
+	move := func(i, code, sign int) {
+		weight, sum := float64(sign)*float64(f.Weights[i]), sums[code*f.Dim:][:f.Dim]
 		for d, v := range f.vector(i) {
 			sum[d] += weight * float64(v)
 		}
 		mass[code] += weight
 		members[code] += sign
 	}
-	codes, latest := make([]uint8, n), make([]uint8, n)
+	codes, latest := make([]int, n), make([]int, n)
 	for step := range epochs * batches {
 		first, end := step%batches*n/batches, (step%batches+1)*n/batches
 		f.nearest(latest[first:end], centroids, first)
@@ -95,8 +105,8 @@ func (f fitter) refine(centroids []float32) {
 			}
 			codes[i] = latest[i]
 		}
-		for i := range centroids {
-			if code := i / f.Dim; members[code] > 0 {
+		for code, count := range members {
+			for i := code * f.Dim; count > 0 && i < (code+1)*f.Dim; i++ {
 				centroids[i] = float32(sums[i] / mass[code])
 			}
 		}

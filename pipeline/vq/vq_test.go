@@ -58,6 +58,16 @@ func TestFewDistinctVectorsGiveFewCodes(t *testing.T) {
 	}
 }
 
+func TestMoreCodesThanAByteHolds(t *testing.T) {
+	distinct := nntest.Noise(4, 3*300)
+	centroids := vq.Fit(sample(3, slices.Repeat(distinct, 4)), 512, 2)
+	for vector := range slices.Chunk(distinct, 3) {
+		if d := nearest(centroids, vector); d > 1e-10 || len(centroids) != len(distinct) {
+			t.Fatalf("%v is %g from the nearest of %d centroids", vector, d, len(centroids)/3)
+		}
+	}
+}
+
 func TestWeightsPlaceTheCentroid(t *testing.T) {
 	if got := vq.Fit(vq.Sample{Dim: 1, Vectors: []float32{0, 8}, Weights: []float32{3, 1}}, 1, 1); !slices.Equal(got, []float32{2}) {
 		t.Errorf("got %v", got)

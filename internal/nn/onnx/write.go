@@ -19,7 +19,7 @@ const (
 // else N×C×D×H×W. It writes all layers but shuffles, and of windows only pooling and resizing.
 func Marshal(net *nn.Network, description string) ([]byte, error) {
 	w := writer{graph: &onnxpb.Graph{Name: "voxroom"}, first: nn.Y}
-	if slices.ContainsFunc(net.Layers, looksAlongZ) {
+	if !net.Flat() {
 		w.first = nn.Z
 	}
 	w.graph.Input = []*onnxpb.Value{w.image("input", net.InputChannels)}
@@ -44,12 +44,6 @@ func Marshal(net *nn.Network, description string) ([]byte, error) {
 		IrVersion: irVersion, ProducerName: "voxroom", DocString: description,
 		OpsetImport: []*onnxpb.OperatorSet{{Version: opset}}, Graph: w.graph,
 	})
-}
-
-func looksAlongZ(layer nn.Layer) bool {
-	const depth = 4
-	z := layer.Along(0, nn.Z)
-	return z.Size(depth) != depth || !slices.Equal(z.Reads(nil, 1, depth), []nn.Tap{{At: 1, Weight: 1}})
 }
 
 type writer struct {
