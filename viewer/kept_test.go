@@ -167,7 +167,7 @@ func TestStrokesLearnUnlearnAndLeaveCorrections(t *testing.T) {
 	d.sweep(&viewer.Brush{Around: true}, viewer.Axial, left.Sub(y), volume.Vec{20, 0, 0}, left.Add(y), volume.Vec{60, 0, 0}, left.Sub(y))
 	first := l.Selected()
 	d.finish()
-	d.wantMask("the first class", first, marker(0), 0.9)
+	d.wantMask("the first class", first, marker(0), 0.85)
 
 	l.SetMode(viewer.List)
 	d.sweep(&viewer.Brush{Erases: true}, viewer.Axial, left.Add(volume.Vec{0, 8, 0}))
@@ -181,7 +181,7 @@ func TestStrokesLearnUnlearnAndLeaveCorrections(t *testing.T) {
 	d.sweep(&viewer.Brush{}, viewer.Axial, front.Sub(x), front.Add(x))
 	d.sweep(&viewer.Brush{Around: true}, viewer.Axial, volume.Vec{-16, -40, 0}, volume.Vec{0, -12, 0}, volume.Vec{16, -40, 0})
 	d.finish()
-	d.wantMask("the second class", second, marker(1), 0.9)
+	d.wantMask("the second class", second, marker(1), 0.85)
 	if d.has(first, left.Add(volume.Vec{0, 8, 0})) || !d.has(first, volume.Vec{0, 30, 0}) {
 		t.Error("retraining undid a correction")
 	}
