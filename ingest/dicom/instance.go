@@ -72,7 +72,7 @@ func checkClass(classUID string, set element.Set, layout element.Layout) error {
 	case name == "Media Storage Directory":
 		return input.Skip("a DICOMDIR, which only lists other files")
 	case name == "Segmentation":
-		return input.Skip("a DICOM segmentation, which cannot be shown")
+		return input.Skip("a DICOM segmentation: open its scan and import it as labels")
 	case strings.Contains(name, "Whole Slide"):
 		return input.Refuse("whole-slide images are not supported")
 	case layout.Pixels != nil:

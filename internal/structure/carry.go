@@ -17,15 +17,30 @@ func (m *Mask) Carry(from, to *volume.Header) *Mask {
 	stack := a.Stack()
 	inPlane := volume.Grid{Steps: [3]volume.Vec{a.Column, a.Row, stack.Normal}}.Inverse()
 	box := m.reach(from, to)
+	// locate returns a point's column, not yet rounded, with its row and slice.
+	locate := func(p volume.Vec) (x float64, j, k int, scanned bool) {
+		k, next, scanned := stack.Locate(p)
+		if next > 0.5 {
+			k++
+		}
+		d := p.Sub(a.Origins[k])
+		return inPlane[0].Dot(d), int(math.Floor(inPlane[1].Dot(d) + 0.5)), k, scanned
+	}
+	step := inPlane[0].Dot(b.Column)
+	rowsAlign := b.Column.Sub(a.Column.Scale(step)).Norm()*float64(to.Dims[0]) < 1e-3*a.Column.Norm()
 	return FromRows(to.Dims, box, func(j, k int, line []bool) {
-		for n := range line {
-			p := b.Position(float64(box.Low[0]+n), float64(j), k)
-			slice, next, scanned := stack.Locate(p)
-			if next > 0.5 {
-				slice++
+		if !rowsAlign {
+			for n := range line {
+				x, row, slice, scanned := locate(b.Position(float64(box.Low[0]+n), float64(j), k))
+				line[n] = scanned && m.At(int(math.Floor(x+0.5)), row, slice)
 			}
-			d := p.Sub(a.Origins[slice])
-			line[n] = scanned && m.At(int(math.Floor(inPlane[0].Dot(d)+0.5)), int(math.Floor(inPlane[1].Dot(d)+0.5)), slice)
+		} else if x, row, slice, scanned := locate(b.Position(float64(box.Low[0]), float64(j), k)); scanned {
+			for _, run := range m.Row(row, slice) {
+				start, end := (float64(run.Start)-0.5-x)/step, (float64(run.End)-0.5-x)/step
+				for n := max(int(math.Ceil(min(start, end))), 0); n < min(int(math.Ceil(max(start, end))), len(line)); n++ {
+					line[n] = true
+				}
+			}
 		}
 	})
 }

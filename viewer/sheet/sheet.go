@@ -65,7 +65,10 @@ func frame(scan *slice.Scan, mask *structure.Mask) (middle volume.Vec, width flo
 	box, g := mask.Bounds(), &scan.Geometry
 	low := g.Position(float64(box.Low[0]), float64(box.Low[1]), box.Low[2])
 	high := g.Position(float64(box.High[0]-1), float64(box.High[1]-1), box.High[2]-1)
-	return low.Add(high).Scale(0.5), max(1.2*high.Sub(low).Norm(), 96*g.Column.Norm())
+	for _, axis := range slice.ScanAxes(g) {
+		width = max(width, 1.25*math.Abs(high.Sub(low).Dot(axis)))
+	}
+	return low.Add(high).Scale(0.5), max(width, 96*g.Column.Norm())
 }
 
 // heart returns the centre of a voxel deep in a mask: that of the longest run of its largest slice.
