@@ -20,7 +20,7 @@ import (
 	"voxroom/internal/volume"
 )
 
-//go:embed vtk_peer.py
+//go:embed flying_edges.py
 var vtkPeer string
 
 const runs = 5
