@@ -103,14 +103,9 @@ func (l *KeptList) ShowRichestSlices() {
 	l.searching = true
 	r, s, scan, atlas := l.r, l.r.session, l.r.Scan, l.r.Structures().Atlas
 	s.active.Go(func() {
-		var at volume.Vec
-		even, err := scan.Evenly()
-		if err == nil {
-			voxel := strokes.RichestSlices(even, atlas.Analysis)
-			at = even.Geometry.Position(float64(voxel[0]), float64(voxel[1]), voxel[2])
-		}
+		at := strokes.RichestSlices(atlas.Grid, atlas.Codes)
 		s.post(s.ctx, func() {
-			if l.searching = false; !l.failed(err) && r.Scan == scan && !l.drawing {
+			if l.searching = false; r.Scan == scan && !l.drawing {
 				r.MoveTo(at)
 			}
 		})

@@ -54,7 +54,7 @@ func (m *moments) add(other moments) {
 }
 
 // shape returns the spatial variance σ² of the codes' voxels and their centroid's distance D from
-// the centre of the grid, both from 0 to 1.
+// the centre of the grid. σ counts in half diagonals, and D in whole ones, so that no colour is too dark.
 func (c *census) shape(codes []int) (variance, distance float64) {
 	var sum moments
 	for _, code := range codes {
@@ -65,7 +65,7 @@ func (c *census) shape(codes []int) (variance, distance float64) {
 
 func (m *moments) shape() (variance, distance float64) {
 	centroid := m.position.Scale(1 / max(m.count, 1))
-	return max(0, m.squares/max(m.count, 1)-centroid.Dot(centroid)), centroid.Norm()
+	return max(0, m.squares/max(m.count, 1)-centroid.Dot(centroid)), centroid.Norm()/2
 }
 
 // gradientFactors returns each code's mean gradient as a share of the largest: the paper's F.

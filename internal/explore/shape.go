@@ -9,7 +9,7 @@ import (
 )
 
 // Shape is what the harmonic rules take of a structure: the spatial variance σ² of its voxels and
-// their centroid's distance D from the middle of the scan, both from 0 to 1, and their mean gradient.
+// their centroid's distance D from the middle of the scan, as in [census.shape], and their mean gradient.
 type Shape struct{ variance, distance, gradient float64 }
 
 // ShapeOf measures a sample of a mask's voxels.
