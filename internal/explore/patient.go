@@ -1,80 +1,135 @@
 package explore
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
-// Lengths in mm. A CT's table and head rest are shells, thinner than twice shellDepth.
 const (
-	shellDepth = 3
-	skinMargin = 6
-	gasLimit   = -500 // HU
+	gasLimit = -500 // HU
+	// cellSize is in mm. The shells of a CT's table and head rest are under three cells thick.
+	cellSize = 2.5
 )
 
-// span is the columns of a row from first to last. It is empty if last is the lesser.
-type span struct{ first, last int }
+// depth says how far into the patient a voxel lies.
+type depth uint8
 
-// patientTest returns a test for whether a position is in the patient: not in the outside and, on
-// CT, not beyond the first and last thick tissue of its row, as the table is.
-func (a *Atlas) patientTest() func(patient volume.Vec) bool {
-	var spans []span
-	if a.Outside >= 0 && a.Means[a.Outside] < gasLimit && a.Grid.Scaled {
-		spans = a.tissueSpans()
+const (
+	away depth = iota
+	atSkin
+	within
+)
+
+// depths returns where the voxels of the atlas's scan lie. On CT that goes by the values, as the
+// outside of an analysis leaves the table in the body, and the air near the skin.
+func (a *Atlas) depths(scan *volume.Volume) func(i, j, k int) depth {
+	outside := func(i, j, k int) bool {
+		code, ok := a.CodeAt(scan.Geometry.Position(float64(i), float64(j), k))
+		return ok && int(code) == a.Outside
 	}
-	width := a.Grid.Dims[0]
-	return func(patient volume.Vec) bool {
-		at, ok := a.indexAt(patient)
-		if ok && spans != nil && (at%width < spans[at/width].first || at%width > spans[at/width].last) {
-			return false
+	if a.Outside < 0 || a.Means[a.Outside] >= gasLimit || !a.Grid.Scaled {
+		return func(i, j, k int) depth {
+			if outside(i, j, k) {
+				return away
+			}
+			return within
 		}
-		return !ok || int(a.Codes[at]) != a.Outside
+	}
+	// The planes are the most nearly axial ones, in which the skin is a closed line.
+	grid, axes := scan.Grid(), []int{0, 1, 2}
+	slices.SortStableFunc(axes, func(x, y int) int {
+		return cmp.Compare(math.Abs(grid.Steps[x].Unit()[2]), math.Abs(grid.Steps[y].Unit()[2]))
+	})
+	var stride, cells [3]int
+	for axis, spacing := range grid.Spacing() {
+		stride[axis] = max(1, int(math.Round(cellSize/spacing)))
+		cells[axis] = (scan.Dims[axis] + stride[axis] - 1) / stride[axis]
+	}
+	width, planes := cells[axes[0]], make([][]depth, cells[axes[2]])
+	parallel.For(parallel.Threads(0), len(planes), func(_, z int) {
+		gas, around := plane{width, make([]bool, width*cells[axes[1]])}, plane{width, make([]bool, width*cells[axes[1]])}
+		for n := range gas.cells {
+			var v [3]int
+			for order, cell := range [3]int{n % width, n / width, z} {
+				axis := axes[order]
+				v[axis] = min(cell*stride[axis]+stride[axis]/2, scan.Dims[axis]-1)
+			}
+			gas.cells[n] = !(scan.Value(v[0], v[1], v[2], 0) >= gasLimit)
+			around.cells[n] = gas.cells[n] && outside(v[0], v[1], v[2])
+		}
+		planes[z] = planeDepths(gas, around)
+	})
+	return func(i, j, k int) depth {
+		cell := [3]int{i / stride[0], j / stride[1], k / stride[2]}
+		return planes[cell[axes[2]]][cell[axes[1]]*width+cell[axes[0]]]
 	}
 }
 
-// tissueSpans returns, for each row, the columns that come near its own or a nearby row's thick
-// tissue. It returns nil if there is no such tissue, as in a scan of a dry bone.
-func (a *Atlas) tissueSpans() []span {
-	dims := a.Grid.Dims
-	var depth, margin [3]int
-	for axis, spacing := range a.Grid.Spacing() {
-		depth[axis] = int(math.Ceil(shellDepth / spacing))
-		margin[axis] = depth[axis] + int(math.Ceil(skinMargin/spacing))
+// planeDepths takes for the patient what the air around does not reach, less what is thin, and less
+// the parts with no thick tissue in them, such as the table's foam.
+func planeDepths(gas, around plane) []depth {
+	solid := around.flooding(gas).grown().inverse().grown()
+	body := gas.grown().inverse().flooding(solid)
+	near, depths := body.grown(), make([]depth, len(body.cells))
+	for n := range depths {
+		if body.cells[n] {
+			depths[n] = within
+		} else if near.cells[n] {
+			depths[n] = atSkin
+		}
 	}
-	thick := func(cell [3]int) bool {
-		for n := range 7 { // the cell, and one to each side of it
-			near := cell
-			if axis := n / 2; axis < 3 {
-				near[axis] = min(max(near[axis]+(n%2*2-1)*depth[axis], 0), dims[axis]-1)
+	return depths
+}
+
+// plane is a set of cells, row by row.
+type plane struct {
+	width int
+	cells []bool
+}
+
+func (p plane) inverse() plane {
+	q := plane{p.width, make([]bool, len(p.cells))}
+	for n, in := range p.cells {
+		q.cells[n] = !in
+	}
+	return q
+}
+
+// grown adds each cell's eight neighbours.
+func (p plane) grown() plane {
+	q := plane{p.width, make([]bool, len(p.cells))}
+	for n, in := range p.cells {
+		for row := n - n%p.width - p.width; in && row <= n+p.width; row += p.width {
+			for x := max(n%p.width-1, 0); row >= 0 && row < len(p.cells) && x <= min(n%p.width+1, p.width-1); x++ {
+				q.cells[row+x] = true
 			}
-			if a.Means[a.Codes[(near[2]*dims[1]+near[1])*dims[0]+near[0]]] < gasLimit {
-				return false
-			}
-		}
-		return true
-	}
-	spans, found := make([]span, dims[1]*dims[2]), false
-	for n := range spans {
-		spans[n] = span{dims[0], -1}
-	}
-	for n := range spans {
-		j, k, first, last := n%dims[1], n/dims[1], 0, dims[0]-1
-		for first <= last && !thick([3]int{first, j, k}) {
-			first++
-		}
-		for first < last && !thick([3]int{last, j, k}) {
-			last--
-		}
-		for z := max(k-margin[2], 0); first <= last && z <= min(k+margin[2], dims[2]-1); z++ {
-			for y := max(j-margin[1], 0); y <= min(j+margin[1], dims[1]-1); y++ {
-				near := &spans[z*dims[1]+y]
-				near.first, near.last, found = min(near.first, first-margin[0]), max(near.last, last+margin[0]), true
-			}
 		}
 	}
-	if !found {
-		return nil
+	return q
+}
+
+// flooding returns the cells of room that a chain of shared edges within it joins to one of p.
+func (p plane) flooding(room plane) plane {
+	q := plane{p.width, make([]bool, len(p.cells))}
+	var stack []int
+	reach := func(n int, exists bool) {
+		if exists && room.cells[n] && !q.cells[n] {
+			q.cells[n], stack = true, append(stack, n)
+		}
 	}
-	return spans
+	for seed, in := range p.cells {
+		for reach(seed, in); len(stack) > 0; {
+			n := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			reach(n-1, n%p.width > 0)
+			reach(n+1, n%p.width < p.width-1)
+			reach(n-p.width, n >= p.width)
+			reach(n+p.width, n+p.width < len(p.cells))
+		}
+	}
+	return q
 }

@@ -12,14 +12,17 @@ import (
 func (a *Atlas) InRange(scan *volume.Volume, holds func(float64) bool) *structure.Mask {
 	type run struct{ j, start, end int32 }
 	runs, threads := make([][]run, scan.Dims[2]), parallel.Threads(0)
-	buffers, inPatient := make([][]float32, threads), a.patientTest()
+	buffers, depthOf, least := make([][]float32, threads), a.depths(scan), atSkin
+	if holds(gasLimit - 1) {
+		least = within
+	}
 	parallel.For(threads, scan.Dims[2], func(worker, k int) {
 		if buffers[worker] == nil {
 			buffers[worker] = make([]float32, scan.Dims[0]*scan.Dims[1])
 		}
 		scan.SliceValues(buffers[worker], k)
 		for j := range scan.Dims[1] {
-			inside := func(i int) bool { return inPatient(scan.Geometry.Position(float64(i), float64(j), k)) }
+			inside := func(i int) bool { return depthOf(i, j, k) >= least }
 			row := buffers[worker][j*scan.Dims[0]:][:scan.Dims[0]]
 			for i := 0; i < len(row); i++ {
 				start := i
