@@ -15,29 +15,16 @@ const (
 	cellSize = 2.5
 )
 
-// depth says how far into the patient a voxel lies.
-type depth uint8
-
-const (
-	away depth = iota
-	atSkin
-	within
-)
-
-// depths returns where the voxels of the atlas's scan lie. On CT that goes by the values, as the
-// outside of an analysis leaves the table in the body, and the air near the skin.
-func (a *Atlas) depths(scan *volume.Volume) func(i, j, k int) depth {
+// inPatient returns a test for the voxels of the atlas's scan, for a range that takes in gas or one
+// that does not. On CT it goes by the values, as the outside of an analysis leaves the table in the
+// body, and the air near the skin.
+func (a *Atlas) inPatient(scan *volume.Volume, forGas bool) func(i, j, k int) bool {
 	outside := func(i, j, k int) bool {
 		code, ok := a.CodeAt(scan.Geometry.Position(float64(i), float64(j), k))
 		return ok && int(code) == a.Outside
 	}
-	if a.Outside < 0 || a.Means[a.Outside] >= gasLimit || !a.Grid.Scaled {
-		return func(i, j, k int) depth {
-			if outside(i, j, k) {
-				return away
-			}
-			return within
-		}
+	if slices.Min(a.Means) >= gasLimit || !a.Grid.Scaled {
+		return func(i, j, k int) bool { return !outside(i, j, k) }
 	}
 	// The planes are the most nearly axial ones, in which the skin is a closed line.
 	grid, axes := scan.Grid(), []int{0, 1, 2}
@@ -49,7 +36,7 @@ func (a *Atlas) depths(scan *volume.Volume) func(i, j, k int) depth {
 		stride[axis] = max(1, int(math.Round(cellSize/spacing)))
 		cells[axis] = (scan.Dims[axis] + stride[axis] - 1) / stride[axis]
 	}
-	width, planes := cells[axes[0]], make([][]depth, cells[axes[2]])
+	width, planes := cells[axes[0]], make([]plane, cells[axes[2]])
 	parallel.For(parallel.Threads(0), len(planes), func(_, z int) {
 		gas, around := plane{width, make([]bool, width*cells[axes[1]])}, plane{width, make([]bool, width*cells[axes[1]])}
 		for n := range gas.cells {
@@ -59,30 +46,25 @@ func (a *Atlas) depths(scan *volume.Volume) func(i, j, k int) depth {
 				v[axis] = min(cell*stride[axis]+stride[axis]/2, scan.Dims[axis]-1)
 			}
 			gas.cells[n] = !(scan.Value(v[0], v[1], v[2], 0) >= gasLimit)
-			around.cells[n] = gas.cells[n] && outside(v[0], v[1], v[2])
+			// In a cropped scan, gas at the edge may be lung.
+			atEdge := n%width == 0 || n%width == width-1 || n < width || n >= len(gas.cells)-width
+			around.cells[n] = gas.cells[n] && (atEdge && !forGas || outside(v[0], v[1], v[2]))
 		}
-		planes[z] = planeDepths(gas, around)
+		if planes[z] = body(gas, around); !forGas { // thin bones lie right under the skin
+			planes[z] = planes[z].grown()
+		}
 	})
-	return func(i, j, k int) depth {
+	return func(i, j, k int) bool {
 		cell := [3]int{i / stride[0], j / stride[1], k / stride[2]}
-		return planes[cell[axes[2]]][cell[axes[1]]*width+cell[axes[0]]]
+		return planes[cell[axes[2]]].cells[cell[axes[1]]*width+cell[axes[0]]]
 	}
 }
 
-// planeDepths takes for the patient what the air around does not reach, less what is thin, and less
+// body returns what the air around does not reach, less what is thin, and less
 // the parts with no thick tissue in them, such as the table's foam.
-func planeDepths(gas, around plane) []depth {
+func body(gas, around plane) plane {
 	solid := around.flooding(gas).grown().inverse().grown()
-	body := gas.grown().inverse().flooding(solid)
-	near, depths := body.grown(), make([]depth, len(body.cells))
-	for n := range depths {
-		if body.cells[n] {
-			depths[n] = within
-		} else if near.cells[n] {
-			depths[n] = atSkin
-		}
-	}
-	return depths
+	return gas.grown().inverse().flooding(solid)
 }
 
 // plane is a set of cells, row by row.

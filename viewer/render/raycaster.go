@@ -4,6 +4,7 @@ import (
 	"errors"
 	"image"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/go-gl/gl/v3.3-core/gl"
@@ -135,6 +136,10 @@ func (r *Raycaster) cast(target *Picture, first, end int) {
 	place("toGrey", scene.Grey.Grid)
 	if grid, ok := scene.Surfaces(); ok {
 		place("toField", grid)
+		// Normals reach about as far across thick slices' pixels as through them, or the slices show as terraces.
+		spacing := grid.Spacing()
+		reach := func(axis int) float32 { return float32(min(1.2*slices.Max(spacing[:])/spacing[axis], 3)) }
+		gl.Uniform3f(p.uniform("reaches"), reach(0), reach(1), reach(2))
 	}
 	outside := -1
 	if scene.Labels != nil {

@@ -38,8 +38,17 @@ float cutLevel(Ray ray) {
 
 // cutShows reports whether a ray of the grey values ends on the cut, which is open around the body.
 bool cutShows(Ray ray) {
-	vec3 at = (toCodes * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz;
-	return ray.onCut && (outside < 0 || abs(cutLevel(ray) - float(window.x > window.y)) > 0.08 || int(textureLod(codes, clamp(at, 0.0, 0.9999), 0.0).r) != outside);
+	if (!ray.onCut || outside < 0 || abs(cutLevel(ray) - float(window.x > window.y)) > 0.08) {
+		return ray.onCut;
+	}
+	// What is dark near the outside is open too, so that the edge follows the image and not the codes.
+	vec3 at = (toCodes * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz, reach = 3.0 / vec3(textureSize(codes, 0));
+	bool inside = true;
+	for (int corner = 0; corner < 4; corner++) { // of a tetrahedron
+		vec3 signs = vec3(corner & 1, corner >> 1, (corner & 1) ^ (corner >> 1)) * 2.0 - 1.0;
+		inside = inside && int(textureLod(codes, clamp(at + signs * reach, 0.0, 0.9999), 0.0).r) != outside;
+	}
+	return inside;
 }
 
 // outward turns the rise of a field over equal steps in voxels into its surface's normal in view space.

@@ -1,6 +1,7 @@
 // Finds the structures' surfaces from front to back, and blends them in that order.
 uniform sampler3D field;
 uniform mat4 toField;
+uniform vec3 reaches; // in voxels, over which a normal is taken
 
 // A flat boundary lies at 0.5. A little less keeps sheets that are one voxel thick.
 const float level = 0.4;
@@ -30,11 +31,11 @@ vec4 paint(vec3 at, vec3 channel) {
 
 // shade returns a surface's colour, multiplied by its opacity.
 vec4 shade(Ray ray, float depth, vec3 channel) {
-	vec3 at = ray.origin + depth * ray.direction, reach = 1.2 / size;
+	vec3 at = ray.origin + depth * ray.direction, reach = reaches / size;
 	vec3 rise = vec3(
 		density(at + vec3(reach.x, 0, 0), channel) - density(at - vec3(reach.x, 0, 0), channel),
 		density(at + vec3(0, reach.y, 0), channel) - density(at - vec3(0, reach.y, 0), channel),
-		density(at + vec3(0, 0, reach.z), channel) - density(at - vec3(0, 0, reach.z), channel));
+		density(at + vec3(0, 0, reach.z), channel) - density(at - vec3(0, 0, reach.z), channel)) / reaches;
 	vec3 normal = outward(rise, toField, size), inward = rise / max(length(rise), 1e-6) / size;
 	vec4 look = paint(at + 0.4 * inward, channel);
 	// Creases are darker: there the structure comes near again on the outer side.
