@@ -53,10 +53,14 @@ lint: ## Run the linters and type checkers, which .ci/run installs
 generate: ## Write the generated sources anew
 	go generate ./...
 
-general: ## Train the embedded general network on synthetic scenes
-	go run ./pipeline/train -out config/builtin/general.onnx
+NETWORKS ?= general ct mr brain-tumour
+networks: ## Train the embedded networks, or those in NETWORKS; all but general need the corpus
+	for name in $(NETWORKS); do \
+		go run ./cmd/voxroom train pipeline/train/recipes/$$name.toml --data "$(CORPUS)" --out build/networks --replace && \
+		cp build/networks/$$name.onnx config/builtin/ || exit; \
+	done
 
-.PHONY: general bench
+.PHONY: networks bench
 # Without these variables, faiss's OpenBLAS picks its own fastest kernels.
 bench: build ## Time the analysis beside its peers (bench/features/requirements.txt)
 	@scripts/install-packages demo

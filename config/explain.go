@@ -46,7 +46,7 @@ func follow(t reflect.Type, key toml.Key) (last reflect.Type, found bool) {
 next:
 	for _, part := range key {
 		if table := element(t); table.Kind() == reflect.Struct {
-			for field := range table.Fields() {
+			for _, field := range reflect.VisibleFields(table) {
 				if strings.EqualFold(keyOf(field), part) {
 					t = field.Type
 					continue next
@@ -74,7 +74,7 @@ func keysOf(t reflect.Type) (keys []string) {
 	if t = element(t); t.Kind() != reflect.Struct {
 		return nil
 	}
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		if key := keyOf(field); key != "" && key != "-" {
 			keys = append(keys, key)
 		}
@@ -86,7 +86,9 @@ func describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
 		return describe(t.Elem())
-	case reflect.Slice:
+	case reflect.Map:
+		return "a table, each entry " + describe(t.Elem())
+	case reflect.Slice, reflect.Array:
 		return "a list in [brackets], each entry " + describe(t.Elem())
 	case reflect.Struct:
 		return "a table with the keys " + strings.Join(keysOf(t), ", ")

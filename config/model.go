@@ -52,6 +52,7 @@ type Model struct {
 	Research   bool               `toml:"research,omitempty" json:",omitzero"`
 	View       preset.View        `toml:"view,omitempty" json:",omitzero"`
 	Structures []preset.Structure `toml:"structures,omitempty" json:",omitempty"`
+	Imbalance  Imbalance          `toml:"imbalance,omitempty" json:",omitzero"`
 
 	source *document
 }

@@ -45,17 +45,27 @@ func LoadModelFile(path string) (*Model, error) {
 
 // decodeModel fails on a file that cannot be decoded, and leaves wrong values in the model's source.
 func decodeModel(path string, data []byte) (*Model, error) {
-	// TOML's nan stands for "left out", as no check lets it pass.
-	m := &Model{
-		Name:          strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
-		Normalisation: Normalisation{Low: math.NaN(), High: math.NaN()},
-	}
-	d, err := decodeDocument(path, data, m)
+	m := blankModel(path)
+	d, err := decodeDocument(path, data, &m)
 	if err != nil {
 		return nil, err
 	}
-	m.source = d
 	d.require(m.Network != "", "network", `missing; write network = "FILE.onnx" or network = "builtin:general"`)
+	m.check(d)
+	return &m, nil
+}
+
+// blankModel is what a file is decoded into. TOML's nan stands for "left out", as no check lets it pass.
+func blankModel(path string) Model {
+	return Model{
+		Name:          strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)),
+		Normalisation: Normalisation{Low: math.NaN(), High: math.NaN()},
+	}
+}
+
+// check covers the keys that a model file shares with a recipe.
+func (m *Model) check(d *document) {
+	m.source = d
 	d.require(m.Spacing >= 0 && m.Spacing <= maxSpacing, "spacing", "%v is out of range; write up to %v (mm), or 0 to keep the scan's own", m.Spacing, maxSpacing)
 	m.Normalisation.check(d)
 	d.require(len(m.Classes) <= maxClasses, "classes", "there are %d; name at most %d", len(m.Classes), maxClasses)
@@ -68,7 +78,7 @@ func decodeModel(path string, data []byte) (*Model, error) {
 	}
 	m.checkInput(d)
 	m.checkPresets(d)
-	return m, nil
+	m.Imbalance.check(d, len(m.Classes))
 }
 
 func (n *Normalisation) check(d *document) {

@@ -5,11 +5,12 @@ import (
 	"image"
 	"slices"
 
+	"voxroom/config"
 	"voxroom/internal/nn"
 )
 
 // encode runs the network over every slice and turns each plane into codes as it appears.
-func (r *run) encode(ctx context.Context, centroids []float32, result *Result) error {
+func (r *run) encode(ctx context.Context, centroids []float32, imbalance config.Imbalance, result *Result) error {
 	dim := r.net.Channels(r.net.Features)
 	coder, err := r.backend.Coder(centroids, dim)
 	if err != nil {
@@ -18,13 +19,7 @@ func (r *run) encode(ctx context.Context, centroids []float32, result *Result) e
 	defer coder.Free()
 	var classifier nn.Coder
 	if result.Classes != nil {
-		// The largest logit is that of the nearest unit vector.
-		n := r.net.Channels(r.net.Classes)
-		units := make([]float32, n*n)
-		for class := range n {
-			units[class*n+class] = 1
-		}
-		if classifier, err = r.backend.Coder(units, n); err != nil {
+		if classifier, err = newClassifier(r.backend, r.net.Channels(r.net.Classes), imbalance); err != nil {
 			return err
 		}
 		defer classifier.Free()

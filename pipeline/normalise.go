@@ -108,9 +108,9 @@ func (s scale) apply(dst, src []float32) {
 		case s.raw:
 			dst[i] = v
 		case isMissing(v):
-			dst[i] = soften((s.air - s.low) * gain)
+			dst[i] = Soften((s.air - s.low) * gain)
 		default:
-			dst[i] = soften((v - s.low) * gain)
+			dst[i] = Soften((v - s.low) * gain)
 		}
 	}
 }
@@ -125,7 +125,8 @@ var excesses = func() (table []float32) {
 
 const excessSteps = 1024
 
-func soften(u float32) float32 {
+// Soften leaves 0 to 1 as it is, and bends what lies beyond towards the overshoot.
+func Soften(u float32) float32 {
 	if u >= 0 && u <= 1 {
 		return u
 	}

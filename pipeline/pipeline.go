@@ -75,7 +75,7 @@ func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, mode
 		{"load", func() error { return r.load(model, len(volumes)) }},
 		{"prepare", func() error { return r.prepare(volumes, model, result, options) }},
 		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
-		{"codes", func() error { return r.encode(ctx, centroids, result) }},
+		{"codes", func() error { return r.encode(ctx, centroids, model.Imbalance, result) }},
 		{"tree", func() error { r.tally(result); return r.organise(result) }},
 	} {
 		start := time.Now()

@@ -98,8 +98,8 @@ func (p *processor) start(backend string, paths []string) error {
 	if b := p.analyser.Backend; b != analyser.Auto && b != analyser.CPU && b != analyser.CUDA {
 		return usageError{fmt.Errorf("--backend is cpu, cuda or auto, not %q", backend)}
 	}
-	if p.request.Threads < 0 || p.request.Threads > maxThreads {
-		return usageError{fmt.Errorf("--threads is from 1 to %d", maxThreads)}
+	if err := checkThreads(p.request.Threads); err != nil {
+		return err
 	}
 	if p.request.Features && replacesInput(p.features, paths) {
 		return usageError{fmt.Errorf("--features would replace the input %q", p.features)}
@@ -110,7 +110,13 @@ func (p *processor) start(backend string, paths []string) error {
 	return errors.Join(os.MkdirAll(p.out, 0o777), os.MkdirAll(filepath.Dir(p.features), 0o777))
 }
 
-const maxThreads = 1024
+func checkThreads(threads int) error {
+	const most = 1024
+	if threads < 0 || threads > most {
+		return usageError{fmt.Errorf("--threads is from 1 to %d", most)}
+	}
+	return nil
+}
 
 func (p *processor) process(ctx context.Context, s read.Series, stderr io.Writer) (err error) {
 	if p.request.Features && len(p.rows) > 0 {

@@ -39,6 +39,8 @@ func newRoot() *cobra.Command {
 		newConvert(),
 		newProcess(),
 		newScribble(),
+		newTrain(),
+		newEvaluate(),
 		newExport(),
 		newLabels(),
 		newSend(),

@@ -29,16 +29,15 @@ type Output struct {
 // NewEngine prepares a network's weights for a backend.
 func NewEngine(net *Network, backend Backend) (*Engine, error) {
 	e := &Engine{net: net, backend: backend, pool: pool{backend: backend}}
-	if err := e.Reload(); err != nil {
+	if err := e.prepare(); err != nil {
 		e.Close()
 		return nil, err
 	}
 	return e, nil
 }
 
-// Reload prepares the weights again, after training has changed them.
-func (e *Engine) Reload() (err error) {
-	e.freeKernels()
+func (e *Engine) prepare() (err error) {
+	e.kernels = make([]Kernel, len(e.net.Layers)+1)
 	for i, layer := range e.net.Layers {
 		var kernel Kernel
 		switch op := layer.Op.(type) {
@@ -59,19 +58,15 @@ func (e *Engine) Reload() (err error) {
 	return nil
 }
 
-func (e *Engine) freeKernels() {
+// Close frees the engine's memory.
+func (e *Engine) Close() {
+	e.pool.drain()
 	for _, kernel := range e.kernels {
 		if kernel != nil {
 			kernel.Free()
 		}
 	}
-	e.kernels = make([]Kernel, len(e.net.Layers)+1)
-}
-
-// Close frees the engine's memory.
-func (e *Engine) Close() {
-	e.pool.drain()
-	e.freeKernels()
+	e.kernels = nil
 }
 
 // Run computes the given slices, tile by tile, and hands each result to deliver. When it returns,

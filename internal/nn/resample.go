@@ -20,6 +20,18 @@ func (s Sweep) Size(in int) int {
 // Step implements [Resampler].
 func (s Sweep) Step() (inputs, outputs int) { return s.Stride, 1 }
 
+// Planes returns the planes, of all that a tensor has, that output z reads. Those beyond its ends are absent.
+func (s Sweep) Planes(all []Plane, z int) []Plane {
+	src := make([]Plane, s.Taps)
+	for tap := range src {
+		src[tap] = Plane{Rect: all[0].Rect, Channels: all[0].Channels}
+		if at := s.Input(z, tap); at >= 0 && at < len(all) {
+			src[tap] = all[at]
+		}
+	}
+	return src
+}
+
 // Pool is an axis of max or average pooling.
 type Pool struct {
 	Sweep

@@ -1,10 +1,6 @@
-package main
+package train
 
-import (
-	"math"
-
-	"voxroom/internal/volume"
-)
+import "voxroom/internal/volume"
 
 // body is a bent ellipsoid: a lump, a tube or a sheet. It may have a grain, and a rind of another value.
 type body struct {
@@ -12,52 +8,36 @@ type body struct {
 	axes   [3][3]float32 // unit vectors
 	radii  [3]float32
 
-	core, rind float32
-	rindWidth  float32 // 0 if it has none
-	grain      float32
-	slope      float32 // of its values along its first axis
-	whole      material
+	stuff
+	slope float32 // of its values along its first axis
+	whole material
 }
 
 func (s *scene) newBody(size float64) (b body) {
-	at := s.random.IntN(sceneVoxels)
-	first := volume.Vec{s.random.NormFloat64(), s.random.NormFloat64(), s.random.NormFloat64()}.Unit()
-	second := first.Cross(volume.Vec{s.random.NormFloat64(), s.random.NormFloat64(), s.random.NormFloat64()}).Unit()
+	at := s.IntN(sceneVoxels)
+	first := volume.Vec{s.NormFloat64(), s.NormFloat64(), s.NormFloat64()}.Unit()
+	second := first.Cross(volume.Vec{s.NormFloat64(), s.NormFloat64(), s.NormFloat64()}).Unit()
 	for i, axis := range []volume.Vec{first, second, first.Cross(second)} {
 		b.axes[i] = [3]float32{float32(axis[0]), float32(axis[1]), float32(axis[2])}
 		b.centre[i], b.radii[i] = s.bend[i][at], float32(size*s.magnitude(0.5, 1.5))
 	}
-	switch kind := s.random.Float64(); {
+	switch kind := s.Float64(); {
 	case kind < 0.3:
 		b.radii = [3]float32{40, b.radii[1]/3 + 0.5, b.radii[2]/3 + 0.5}
 	case kind < 0.45:
 		b.radii = [3]float32{30, b.radii[1] * 2, b.radii[2]/8 + 0.6}
 	}
 
-	// Much of anatomy differs only a little from what lies around it.
-	b.core = s.anyTone()
-	if s.chance(0.5) {
-		b.core = s.clean[at].tone + float32(s.random.NormFloat64()*0.15)
-	}
-	b.slope = float32(s.random.NormFloat64() * 0.001)
-	if s.chance(0.3) {
-		b.grain = float32(s.magnitude(0.02, 0.12))
-	}
-	b.rind = b.core
+	b.stuff, b.slope = s.palette.draw(s.dice, s.clean[at].tone), float32(s.NormFloat64()*0.001)
 	coreShare := float32(1)
-	if s.chance(0.3) {
-		b.rind, b.rindWidth = b.core+float32(s.random.NormFloat64()*0.45), float32(s.between(0.8, 2.2))
-		for _, radius := range b.radii {
-			coreShare *= max(1-b.rindWidth/radius, 0)
-		}
+	for _, radius := range b.radii {
+		coreShare *= max(1-b.rindWidth/radius, 0)
 	}
 	step := b.rind - b.core
 	b.whole.tone = b.rind - coreShare*step
 	b.whole.contrast = root(coreShare * (b.grain*b.grain + (1-coreShare)*step*step))
 	return b
 }
-
-func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 
 // paint lays a body over the scene. The clean scene gives each voxel to one body; the seen one mixes
 // them at the edges.

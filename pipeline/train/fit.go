@@ -1,4 +1,4 @@
-package main
+package train
 
 import (
 	"errors"
@@ -6,84 +6,92 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
 
+	"voxroom/config"
 	"voxroom/internal/nn/grad"
-	"voxroom/internal/parallel"
 )
 
 const (
-	batchScenes = 4
-	peakRate    = 3e-3
 	warmUpShare = 0.03
-	weightDecay = 0.01
+	// frozenShare is the last part of a run, in which batch norms use their running averages, so that
+	// the weights end up fitted to those and not to each batch's.
+	frozenShare = 0.2
 	// maxGradient bounds the length of a gradient, so that one odd batch cannot undo the rest.
 	maxGradient = 1
-	reportEvery = 200
+	// The weight decays. ADADELTA's is that of Cheng et al.
+	adamDecay, adaDeltaDecay = 0.01, 5e-4
 )
 
-// fit minimises the squared error of the reconstruction. Every scene is new, and drawn from its own
-// seed, so the result does not depend on the number of cores.
-func fit(model autoencoder, steps int, report func(step int, loss float64)) error {
-	parameters := grad.Parameters(model.Network)
-	optimiser, sum := grad.NewAdamW(len(parameters), weightDecay), make([]float32, len(parameters))
-	var lessons [batchScenes]lesson
-	for i := range lessons {
-		tape, err := grad.NewTape(model.Network, [3]int{sceneDepth, sceneSide, sceneSide})
-		if err != nil {
-			return err
-		}
-		defer tape.Close()
-		lessons[i].tape = tape
-	}
-
-	loss, counted := 0.0, 0
-	for step := 1; step <= steps; step++ {
-		parallel.For(parallel.Threads(0), batchScenes, func(_, i int) { lessons[i].learn(rand.New(rand.NewPCG(uint64(step), uint64(i)))) })
-		clear(sum)
-		for i := range lessons {
-			l := &lessons[i]
-			if l.err != nil || math.IsNaN(l.loss) {
-				return errors.Join(errors.New("training failed"), l.err)
-			}
-			for p, g := range l.gradient {
-				sum[p] += g / batchScenes
-			}
-			loss, counted = loss+l.loss, counted+1
-		}
-		all := blas32.Vector{N: len(sum), Inc: 1, Data: sum}
-		blas32.Scal(min(1, maxGradient/blas32.Nrm2(all)), all)
-		done := float64(step) / float64(steps+1)
-		optimiser.Update(parameters, sum, peakRate*min(done/warmUpShare, 1-done))
-		if step%reportEvery == 0 || step == steps {
-			report(step, loss/float64(counted))
-			loss, counted = 0, 0
-		}
-	}
-	return nil
+// task is a network and what it is to learn.
+type task interface {
+	// network also returns the size (z, y, x) of an example.
+	network() (*learner, [3]int)
+	newExample() example
 }
 
-// lesson is one scene of a batch.
-type lesson struct {
+// example is one place in the batch.
+type example interface {
+	draw(d dice, input []float32)
+	// loss returns that of the last draw, and writes its derivatives.
+	loss(s *grad.Sample) float64
+}
+
+// newDice gives each example of each step its own draws, so that neither the number of cores nor a
+// resumption changes a run.
+func newDice(seed uint64, step, example int) dice {
+	return dice{rand.New(rand.NewPCG(seed, uint64(step)<<16|uint64(example)))}
+}
+
+// session is a run in progress.
+type session struct {
+	recipe   *config.Recipe
 	tape     *grad.Tape
-	scene    scene
-	gradient []float32
-	loss     float64 // a voxel
-	err      error
+	examples []example
+	state
 }
 
-func (l *lesson) learn(random *rand.Rand) {
-	l.scene.draw(random)
-	l.loss = 0
-	source := func(z int) []float32 { return l.scene.seen[z*sceneArea:] }
-	l.gradient, l.err = l.tape.Gradient(source, func(z int, outputs, deltas []float32) {
-		var squares float32
-		for i, clean := range l.scene.clean[z*sceneArea:][:sceneArea] {
-			target, output, delta := clean.encoded(), outputs[i*targetCount:][:targetCount], deltas[i*targetCount:][:targetCount]
-			for c := range target {
-				d := output[c] - target[c]
-				squares, delta[c] = squares+d*d, d*(2.0/sceneVoxels)
+func newSession(recipe *config.Recipe, t task, threads int) (s *session, err error) {
+	l, dims := t.network()
+	s = &session{recipe: recipe, state: state{Parameters: grad.Parameters(l.Network), Statistics: grad.Statistics(l.Network)}}
+	if s.Optimiser = grad.NewAdamW(len(s.Parameters), adamDecay); recipe.Training.Optimiser == config.AdaDelta {
+		s.Optimiser = grad.NewAdaDelta(len(s.Parameters), adaDeltaDecay)
+	}
+	for range recipe.Training.Batch {
+		s.examples = append(s.examples, t.newExample())
+	}
+	s.tape, err = grad.NewTape(l.Network, dims, len(s.examples), threads)
+	return s, err
+}
+
+// gradient runs a step's examples, and shows each to observe after its loss, unless that is nil.
+func (s *session) gradient(step int, frozen bool, observe func(i int, sample *grad.Sample)) (gradient []float32, loss float64, err error) {
+	seed, losses := uint64(s.recipe.Training.Seed), make([]float64, len(s.examples))
+	gradient, err = s.tape.Gradient(grad.Step{
+		Frozen: frozen, Seed: seed<<32 + uint64(step),
+		Fill: func(i int, input []float32) { s.examples[i].draw(newDice(seed, step, i), input) },
+		Loss: func(i int, sample *grad.Sample) {
+			if losses[i] = s.examples[i].loss(sample); observe != nil {
+				observe(i, sample)
 			}
-		}
-		l.loss += float64(squares) / sceneVoxels
+		},
 	})
+	if loss = floats.Sum(losses) / float64(len(losses)); err == nil && (math.IsNaN(loss) || math.IsInf(loss, 0)) {
+		err = errors.New("the loss has grown without bound; write a lower rate under [training]")
+	}
+	return gradient, loss, err
+}
+
+// step takes the next one. The rate rises briefly, and then falls evenly to nothing.
+func (s *session) step() (loss float64, err error) {
+	settings := s.recipe.Training
+	done := float64(s.steps()+1) / float64(settings.Steps+1)
+	gradient, loss, err := s.gradient(s.steps()+1, done > 1-frozenShare, nil)
+	if err != nil {
+		return loss, err
+	}
+	all := blas32.Vector{N: len(gradient), Inc: 1, Data: gradient}
+	blas32.Scal(min(1/float32(settings.Batch), maxGradient/blas32.Nrm2(all)), all)
+	s.Optimiser.Update(s.Parameters, gradient, settings.Rate*min(done/warmUpShare, 1-done))
+	return loss, nil
 }

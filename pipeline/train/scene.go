@@ -1,8 +1,7 @@
-package main
+package train
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"voxroom/pipeline"
 )
@@ -14,6 +13,8 @@ const (
 	sceneVoxels = sceneArea * sceneDepth
 )
 
+var sceneDims = [3]int{sceneDepth, sceneSide, sceneSide}
+
 type field [sceneVoxels]float32
 
 // scene is a pile of random bodies, both as it is and as a scanner would see it. Lengths are in
@@ -22,24 +23,17 @@ type scene struct {
 	clean [sceneVoxels]material
 	seen  field
 
-	random    *rand.Rand
+	dice
+	palette   palette
 	thickness float64 // of a slice
 	blur      float32 // the width of an edge
 	bend      [3]field
 	grain     field
 }
 
-func (s *scene) between(low, high float64) float64 { return low + (high-low)*s.random.Float64() }
-
-// magnitude draws evenly on a logarithmic scale.
-func (s *scene) magnitude(low, high float64) float64 {
-	return math.Exp(s.between(math.Log(low), math.Log(high)))
-}
-
-func (s *scene) chance(p float64) bool { return s.random.Float64() < p }
-
-func (s *scene) draw(random *rand.Rand) {
-	s.random, s.thickness = random, 1
+// invent draws a random scene. Bodies are blurred into each other as they are, and softened after, as in a scan.
+func (s *scene) invent(d dice) {
+	s.dice, s.thickness = d, 1
 	if s.chance(0.4) {
 		s.thickness = s.between(1, 4)
 	}
@@ -47,15 +41,12 @@ func (s *scene) draw(random *rand.Rand) {
 	s.drawBend()
 	s.drawNoise(&s.grain, float32(s.between(0.3, 0.8)))
 
-	ground := s.anyTone()
-	if s.chance(0.2) {
-		ground = float32(s.between(-pipeline.Overshoot, 0))
-	}
+	ground := s.palette.draw(d, 0).core
 	for i := range s.clean {
 		s.clean[i], s.seen[i] = material{tone: ground, value: ground}, ground
 	}
 	// Later bodies cover earlier ones, so the large come first.
-	bodies := 4 + s.random.IntN(20)
+	bodies := 4 + s.IntN(20)
 	for i := range bodies {
 		s.paint(s.newBody(30 * math.Pow(0.1, float64(i)/float64(bodies))))
 	}
@@ -63,15 +54,9 @@ func (s *scene) draw(random *rand.Rand) {
 	s.drawNoise(&s.grain, float32(s.between(0, 0.45)))
 	noise := float32(s.magnitude(0.004, 0.1))
 	for i, n := range &s.grain {
-		s.seen[i] = clamp(s.seen[i]+noise*n, -pipeline.Overshoot, 1+pipeline.Overshoot)
+		m := &s.clean[i]
+		s.seen[i], m.tone, m.value = pipeline.Soften(s.seen[i]+noise*n), pipeline.Soften(m.tone), pipeline.Soften(m.value)
 	}
-}
-
-func (s *scene) anyTone() float32 {
-	if s.chance(0.3) {
-		return float32(s.between(-pipeline.Overshoot, 1+pipeline.Overshoot))
-	}
-	return s.random.Float32()
 }
 
 // drawBend gives each voxel a position moved by a few waves, so that no body is a plain ellipsoid.
@@ -101,7 +86,7 @@ func (s *scene) drawBend() {
 // drawNoise fills f with noise of unit variance in which neighbours have the given correlation.
 func (s *scene) drawNoise(f *field, correlation float32) {
 	for i := range f {
-		f[i] = float32(s.random.NormFloat64())
+		f[i] = float32(s.NormFloat64())
 	}
 	for _, step := range []int{1, sceneSide, sceneArea} {
 		if step == sceneArea {

@@ -89,6 +89,9 @@ func Run(ctx context.Context, backend nn.Backend, request Request, progress func
 	return Result{Type: kind.Type, Confidence: kind.Confidence, Model: model.Name, Backend: backend.Name(), Seconds: result.Seconds}, nil
 }
 
+// Model returns the model that a request names.
+func Model(request Request) (*config.Model, error) { return chooseModel(request, classifier.Other) }
+
 // CheckModel reports a request whose model could not be loaded.
 func CheckModel(request Request) error {
 	model, err := chooseModel(request, classifier.Other)

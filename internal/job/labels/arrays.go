@@ -67,7 +67,7 @@ func (j *job) addVolume(name string, names map[int]string, v *volume.Volume) err
 		if len(labels.builders) > 1 {
 			name += fmt.Sprint(" ", number)
 		}
-		if err := j.add(cmp.Or(names[number], name), nil, place(labels.builders[number].Mask())); err != nil {
+		if err := j.add(number, cmp.Or(names[number], name), nil, place(labels.builders[number].Mask())); err != nil {
 			return err
 		}
 	}

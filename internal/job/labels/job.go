@@ -36,7 +36,7 @@ func (j *job) run() error {
 		return err
 	}
 	if element.HasPrefix(start) || element.LooksBare(start) {
-		err = j.readSEG(file, h)
+		j.found.Named, err = true, j.readSEG(file, h)
 	} else {
 		err = j.readArrays(file, h)
 	}
@@ -47,6 +47,8 @@ func (j *job) run() error {
 		return nil
 	case len(j.found.Warnings) > 0:
 		return errors.New("all of its labels lie outside the scan, so they belong to another")
+	case j.MayBeEmpty:
+		return nil
 	}
 	return errors.New("it holds no labels: every voxel is 0")
 }
@@ -60,7 +62,7 @@ func (j *job) needTrust(doubt string) error {
 }
 
 // add keeps a mask of the scan as a structure. A nil colour gives it one unlike those before it.
-func (j *job) add(name string, colour *colorful.Color, mask *structure.Mask) error {
+func (j *job) add(number int, name string, colour *colorful.Color, mask *structure.Mask) error {
 	if j.alive(); mask.Count() == 0 {
 		j.found.Warnings = append(j.found.Warnings, fmt.Sprintf("%q lies outside the scan or between its voxels, and was left out", name))
 		return nil
@@ -76,7 +78,7 @@ func (j *job) add(name string, colour *colorful.Color, mask *structure.Mask) err
 	s.Colour[0], s.Colour[1], s.Colour[2] = colour.Clamped().RGB255()
 	var err error
 	s.Mask, err = mask.MarshalBinary()
-	j.found.Structures = append(j.found.Structures, s)
+	j.found.Structures, j.found.Values = append(j.found.Structures, s), append(j.found.Values, number)
 	return err
 }
 

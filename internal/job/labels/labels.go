@@ -31,9 +31,10 @@ type Request struct {
 	Identity volume.Identity
 	// Trust takes the user's word that labels belong to the scan where the file cannot show it.
 	// It never overrides a file that names another patient or frame of reference.
-	Trust   bool
-	Earlier int        // counts the scan's structures, whose colours are taken
-	Scratch input.Path // set by Read
+	Trust      bool
+	MayBeEmpty bool       // takes a file that marks nothing
+	Earlier    int        // counts the scan's structures, whose colours are taken
+	Scratch    input.Path // set by Read
 }
 
 // Read returns a file's labels as new structures, less their series, revision and volume.

@@ -55,7 +55,7 @@ func (j *job) readSEG(file input.File, h *input.Handle) error {
 				colour = new(colorful.Lab(lab[0]/math.MaxUint16, (lab[1]/257-128)/100, (lab[2]/257-128)/100))
 			}
 		}
-		if err := j.add(name, colour, labels.builders[number].Mask().Carry(stack, &j.Scan)); err != nil {
+		if err := j.add(number, name, colour, labels.builders[number].Mask().Carry(stack, &j.Scan)); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,10 @@ type isa struct {
 	curve       func(dst, src, gate, table []float32) // the table is an [nn.Curve]
 	search      *searchKernels                        // may be nil
 	argmax      func(dst []uint8, scores []float32, width int)
+
+	// winogradDelta writes AδAᵀ of a tile of outputs: the adjoint of winogradOut.
+	winogradDelta map[int]winogradInKernel
+	unrectify     func(delta, src, scale, shift, slopes, residual, sums []float32, pixels, channels int)
 }
 
 // panel computes a fixed number of columns of a matrix product, in blocks of rows.

@@ -12,6 +12,9 @@ var avx2 = isa{
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX2, 3: winogradOut3AVX2, 4: winogradOut4AVX2},
 	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, curve: curveAVX2, argmax: argmaxAVX2,
 	search: &searchKernels{16, quantiseAVX2, score16AVX2, winnerAVX2},
+
+	winogradDelta: map[int]winogradInKernel{2: winogradDelta2AVX2, 3: winogradDelta3AVX2, 4: winogradDelta4AVX2},
+	unrectify:     unrectifyAVX2,
 }
 
 var avx512 = isa{
@@ -25,6 +28,9 @@ var avx512 = isa{
 	winogradIn:  winogradInAVX512,
 	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX512, 3: winogradOut3AVX512, 4: winogradOut4AVX512},
 	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, curve: curveAVX512, argmax: argmaxAVX512,
+
+	winogradDelta: map[int]winogradInKernel{2: winogradDelta2AVX512, 3: winogradDelta3AVX512, 4: winogradDelta4AVX512},
+	unrectify:     unrectifyAVX512,
 }
 
 func init() {

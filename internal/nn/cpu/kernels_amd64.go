@@ -54,10 +54,19 @@ func winogradInAVX2(dst []float32, src []float32, origin int, down int, across i
 func winogradOut2AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
+func winogradDelta2AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
 func winogradOut3AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
+func winogradDelta3AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
 func winogradOut4AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta4AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
 func blendSumAVX2(dst []float32, src []float32, offsets []int32, weights []float32, taps int, width int)
@@ -70,6 +79,9 @@ func pointwiseAVX2(dst []float32, src []float32, scale []float32, shift []float3
 
 //go:noescape
 func curveAVX2(dst []float32, src []float32, gate []float32, table []float32)
+
+//go:noescape
+func unrectifyAVX2(delta []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, sums []float32, pixels int, channels int)
 
 //go:noescape
 func argmaxAVX2(dst []uint8, scores []float32, width int)
@@ -90,10 +102,19 @@ func winogradInAVX512(dst []float32, src []float32, origin int, down int, across
 func winogradOut2AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
+func winogradDelta2AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
 func winogradOut3AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
+func winogradDelta3AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
 func winogradOut4AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta4AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
 func blendSumAVX512(dst []float32, src []float32, offsets []int32, weights []float32, taps int, width int)
@@ -106,6 +127,9 @@ func pointwiseAVX512(dst []float32, src []float32, scale []float32, shift []floa
 
 //go:noescape
 func curveAVX512(dst []float32, src []float32, gate []float32, table []float32)
+
+//go:noescape
+func unrectifyAVX512(delta []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, sums []float32, pixels int, channels int)
 
 //go:noescape
 func argmaxAVX512(dst []uint8, scores []float32, width int)

@@ -2875,6 +2875,241 @@ l110:
 DATA constant2<>+0(SB)/4, $(8.0)
 GLOBL constant2<>(SB), RODATA|NOPTR, $4
 
+// func winogradDelta2AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, MMX+
+TEXT ·winogradDelta2AVX2(SB), $1216-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Y0
+	VBROADCASTSS constant1<>+0(SB), Y1
+
+l111:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Y1, Y1, Y1
+	BTQ     $0x00, SI
+	JCC     l112
+	VMOVUPS (R11), Y1
+
+l112:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x01, SI
+	JCC        l113
+	VMOVUPS    (R11), Y2
+
+l113:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y7, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y2, 160(AX)
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x06, SI
+	JCC        l114
+	VMOVUPS    (R11), Y1
+
+l114:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x07, SI
+	JCC        l115
+	VMOVUPS    (R11), Y2
+
+l115:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y3, 256(AX)
+	VMOVUPS    Y4, 288(AX)
+	VMOVUPS    Y5, 320(AX)
+	VMOVUPS    Y2, 352(AX)
+	ADDQ       DI, R10
+	MOVQ       CX, R10
+	VMOVUPS    (AX), Y1
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    224(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    256(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    96(AX), Y1
+	VMOVUPS    288(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    320(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    160(AX), Y1
+	VMOVUPS    352(AX), Y2
+	VMOVUPS    Y1, Y3
+	VMOVUPS    Y2, Y4
+	VMOVUPS    Y1, Y5
+	VMOVUPS    Y2, Y6
+	VMULPS     Y0, Y6, Y6
+	VADDPS     Y4, Y3, Y7
+	VSUBPS     Y4, Y3, Y3
+	VADDPS     Y6, Y5, Y4
+	VSUBPS     Y6, Y5, Y5
+	VMOVUPS    Y1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       R9, R10
+	ADDQ       $0x00000020, DX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000008, BX
+	JG         l111
+	VZEROUPPER
+	RET
+
 // func winogradOut3AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 // Requires: AVX, FMA3, MMX+
 TEXT ·winogradOut3AVX2(SB), $1216-168
@@ -2890,7 +3125,7 @@ TEXT ·winogradOut3AVX2(SB), $1216-168
 	VBROADCASTSS constant2<>+0(SB), Y2
 	VXORPS       Y2, Y2, Y2
 
-l111:
+l116:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -3076,32 +3311,32 @@ l111:
 	VADDPS      Y3, Y5, Y5
 	VADDPS      Y3, Y7, Y7
 	TESTQ       R10, R10
-	JZ          l112
+	JZ          l117
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l113
+	JCC         l118
 	VADDPS      (R12), Y4, Y4
 
-l113:
+l118:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l114
+	JCC    l119
 	VADDPS (R12), Y5, Y5
 
-l114:
+l119:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l115
+	JCC    l120
 	VADDPS (R12), Y7, Y7
 
-l115:
+l120:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l112:
+l117:
 	TESTQ       DI, DI
-	JZ          l116
+	JZ          l121
 	VMOVUPS     (DI)(SI*1), Y6
 	VMINPS      Y4, Y2, Y8
 	VMAXPS      Y4, Y2, Y4
@@ -3113,28 +3348,28 @@ l112:
 	VMAXPS      Y7, Y2, Y7
 	VFMADD231PS Y6, Y8, Y7
 
-l116:
+l121:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l117
+	JCC        l122
 	VMOVUPS    Y4, (R12)
 	PREFETCHT0 1024(R12)
 
-l117:
+l122:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l118
+	JCC        l123
 	VMOVUPS    Y5, (R12)
 	PREFETCHT0 1024(R12)
 
-l118:
+l123:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l119
+	JCC        l124
 	VMOVUPS    Y7, (R12)
 	PREFETCHT0 1024(R12)
 
-l119:
+l124:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     192(AX), Y4
@@ -3157,32 +3392,32 @@ l119:
 	VADDPS      Y3, Y5, Y5
 	VADDPS      Y3, Y7, Y7
 	TESTQ       R10, R10
-	JZ          l120
+	JZ          l125
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l121
+	JCC         l126
 	VADDPS      (R12), Y4, Y4
 
-l121:
+l126:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l122
+	JCC    l127
 	VADDPS (R12), Y5, Y5
 
-l122:
+l127:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l123
+	JCC    l128
 	VADDPS (R12), Y7, Y7
 
-l123:
+l128:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l120:
+l125:
 	TESTQ       DI, DI
-	JZ          l124
+	JZ          l129
 	VMOVUPS     (DI)(SI*1), Y6
 	VMINPS      Y4, Y2, Y8
 	VMAXPS      Y4, Y2, Y4
@@ -3194,28 +3429,28 @@ l120:
 	VMAXPS      Y7, Y2, Y7
 	VFMADD231PS Y6, Y8, Y7
 
-l124:
+l129:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l125
+	JCC        l130
 	VMOVUPS    Y4, (R12)
 	PREFETCHT0 1024(R12)
 
-l125:
+l130:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l126
+	JCC        l131
 	VMOVUPS    Y5, (R12)
 	PREFETCHT0 1024(R12)
 
-l126:
+l131:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l127
+	JCC        l132
 	VMOVUPS    Y7, (R12)
 	PREFETCHT0 1024(R12)
 
-l127:
+l132:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Y4
@@ -3238,32 +3473,32 @@ l127:
 	VADDPS      Y3, Y5, Y5
 	VADDPS      Y3, Y7, Y7
 	TESTQ       R10, R10
-	JZ          l128
+	JZ          l133
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l129
+	JCC         l134
 	VADDPS      (R12), Y4, Y4
 
-l129:
+l134:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l130
+	JCC    l135
 	VADDPS (R12), Y5, Y5
 
-l130:
+l135:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l131
+	JCC    l136
 	VADDPS (R12), Y7, Y7
 
-l131:
+l136:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l128:
+l133:
 	TESTQ       DI, DI
-	JZ          l132
+	JZ          l137
 	VMOVUPS     (DI)(SI*1), Y3
 	VMINPS      Y4, Y2, Y6
 	VMAXPS      Y4, Y2, Y4
@@ -3275,33 +3510,349 @@ l128:
 	VMAXPS      Y7, Y2, Y7
 	VFMADD231PS Y3, Y6, Y7
 
-l132:
+l137:
 	MOVQ       R8, DI
 	BTQ        $0x0c, DX
-	JCC        l133
+	JCC        l138
 	VMOVUPS    Y4, (DI)
 	PREFETCHT0 1024(DI)
 
-l133:
+l138:
 	ADDQ       BX, DI
 	BTQ        $0x0d, DX
-	JCC        l134
+	JCC        l139
 	VMOVUPS    Y5, (DI)
 	PREFETCHT0 1024(DI)
 
-l134:
+l139:
 	ADDQ       BX, DI
 	BTQ        $0x0e, DX
-	JCC        l135
+	JCC        l140
 	VMOVUPS    Y7, (DI)
 	PREFETCHT0 1024(DI)
 
-l135:
+l140:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, CX
-	JG   l111
+	JG   l116
+	VZEROUPPER
+	RET
+
+// func winogradDelta3AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradDelta3AVX2(SB), $1216-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Y0
+	VBROADCASTSS constant1<>+0(SB), Y1
+
+l141:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Y2, Y2, Y2
+	BTQ     $0x00, SI
+	JCC     l142
+	VMOVUPS (R11), Y2
+
+l142:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x01, SI
+	JCC        l143
+	VMOVUPS    (R11), Y3
+
+l143:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x02, SI
+	JCC        l144
+	VMOVUPS    (R11), Y4
+
+l144:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     Y8, 32(AX)
+	VMOVUPS     Y5, 64(AX)
+	VMOVUPS     Y6, 96(AX)
+	VMOVUPS     Y3, 128(AX)
+	VMOVUPS     Y4, 160(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Y2, Y2, Y2
+	BTQ         $0x06, SI
+	JCC         l145
+	VMOVUPS     (R11), Y2
+
+l145:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x07, SI
+	JCC        l146
+	VMOVUPS    (R11), Y3
+
+l146:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x08, SI
+	JCC        l147
+	VMOVUPS    (R11), Y4
+
+l147:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     Y8, 224(AX)
+	VMOVUPS     Y5, 256(AX)
+	VMOVUPS     Y6, 288(AX)
+	VMOVUPS     Y3, 320(AX)
+	VMOVUPS     Y4, 352(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Y2, Y2, Y2
+	BTQ         $0x0c, SI
+	JCC         l148
+	VMOVUPS     (R11), Y2
+
+l148:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0d, SI
+	JCC        l149
+	VMOVUPS    (R11), Y3
+
+l149:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x0e, SI
+	JCC        l150
+	VMOVUPS    (R11), Y4
+
+l150:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, 384(AX)
+	VMOVUPS     Y8, 416(AX)
+	VMOVUPS     Y5, 448(AX)
+	VMOVUPS     Y6, 480(AX)
+	VMOVUPS     Y3, 512(AX)
+	VMOVUPS     Y4, 544(AX)
+	ADDQ        DI, R10
+	MOVQ        CX, R10
+	VMOVUPS     (AX), Y2
+	VMOVUPS     192(AX), Y3
+	VMOVUPS     384(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     32(AX), Y2
+	VMOVUPS     224(AX), Y3
+	VMOVUPS     416(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     64(AX), Y2
+	VMOVUPS     256(AX), Y3
+	VMOVUPS     448(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     96(AX), Y2
+	VMOVUPS     288(AX), Y3
+	VMOVUPS     480(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     128(AX), Y2
+	VMOVUPS     320(AX), Y3
+	VMOVUPS     512(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     160(AX), Y2
+	VMOVUPS     352(AX), Y3
+	VMOVUPS     544(AX), Y4
+	VMOVUPS     Y2, Y5
+	VMOVUPS     Y3, Y6
+	VMOVUPS     Y2, Y7
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y5, Y5
+	VFMADD231PS Y4, Y1, Y7
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y6, Y5, Y8
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y7, Y6
+	VSUBPS      Y3, Y7, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000008, BX
+	JG          l141
 	VZEROUPPER
 	RET
 
@@ -3320,7 +3871,7 @@ TEXT ·winogradOut4AVX2(SB), $1216-168
 	VBROADCASTSS constant2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 
-l136:
+l151:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -3527,38 +4078,38 @@ l136:
 	VADDPS      Y4, Y11, Y11
 	VADDPS      Y4, Y6, Y6
 	TESTQ       R10, R10
-	JZ          l137
+	JZ          l152
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l138
+	JCC         l153
 	VADDPS      (R12), Y5, Y5
 
-l138:
+l153:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l139
+	JCC    l154
 	VADDPS (R12), Y9, Y9
 
-l139:
+l154:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l140
+	JCC    l155
 	VADDPS (R12), Y11, Y11
 
-l140:
+l155:
 	ADDQ   BX, R12
 	BTQ    $0x03, DX
-	JCC    l141
+	JCC    l156
 	VADDPS (R12), Y6, Y6
 
-l141:
+l156:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l137:
+l152:
 	TESTQ       DI, DI
-	JZ          l142
+	JZ          l157
 	VMOVUPS     (DI)(SI*1), Y7
 	VMINPS      Y5, Y3, Y8
 	VMAXPS      Y5, Y3, Y5
@@ -3573,35 +4124,35 @@ l137:
 	VMAXPS      Y6, Y3, Y6
 	VFMADD231PS Y7, Y8, Y6
 
-l142:
+l157:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l143
+	JCC        l158
 	VMOVUPS    Y5, (R12)
 	PREFETCHT0 1024(R12)
 
-l143:
+l158:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l144
+	JCC        l159
 	VMOVUPS    Y9, (R12)
 	PREFETCHT0 1024(R12)
 
-l144:
+l159:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l145
+	JCC        l160
 	VMOVUPS    Y11, (R12)
 	PREFETCHT0 1024(R12)
 
-l145:
+l160:
 	ADDQ       BX, R12
 	BTQ        $0x03, DX
-	JCC        l146
+	JCC        l161
 	VMOVUPS    Y6, (R12)
 	PREFETCHT0 1024(R12)
 
-l146:
+l161:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     192(AX), Y5
@@ -3627,38 +4178,38 @@ l146:
 	VADDPS      Y4, Y11, Y11
 	VADDPS      Y4, Y6, Y6
 	TESTQ       R10, R10
-	JZ          l147
+	JZ          l162
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l148
+	JCC         l163
 	VADDPS      (R12), Y5, Y5
 
-l148:
+l163:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l149
+	JCC    l164
 	VADDPS (R12), Y9, Y9
 
-l149:
+l164:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l150
+	JCC    l165
 	VADDPS (R12), Y11, Y11
 
-l150:
+l165:
 	ADDQ   BX, R12
 	BTQ    $0x09, DX
-	JCC    l151
+	JCC    l166
 	VADDPS (R12), Y6, Y6
 
-l151:
+l166:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l147:
+l162:
 	TESTQ       DI, DI
-	JZ          l152
+	JZ          l167
 	VMOVUPS     (DI)(SI*1), Y7
 	VMINPS      Y5, Y3, Y8
 	VMAXPS      Y5, Y3, Y5
@@ -3673,35 +4224,35 @@ l147:
 	VMAXPS      Y6, Y3, Y6
 	VFMADD231PS Y7, Y8, Y6
 
-l152:
+l167:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l153
+	JCC        l168
 	VMOVUPS    Y5, (R12)
 	PREFETCHT0 1024(R12)
 
-l153:
+l168:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l154
+	JCC        l169
 	VMOVUPS    Y9, (R12)
 	PREFETCHT0 1024(R12)
 
-l154:
+l169:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l155
+	JCC        l170
 	VMOVUPS    Y11, (R12)
 	PREFETCHT0 1024(R12)
 
-l155:
+l170:
 	ADDQ       BX, R12
 	BTQ        $0x09, DX
-	JCC        l156
+	JCC        l171
 	VMOVUPS    Y6, (R12)
 	PREFETCHT0 1024(R12)
 
-l156:
+l171:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Y5
@@ -3727,38 +4278,38 @@ l156:
 	VADDPS      Y4, Y11, Y11
 	VADDPS      Y4, Y6, Y6
 	TESTQ       R10, R10
-	JZ          l157
+	JZ          l172
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l158
+	JCC         l173
 	VADDPS      (R12), Y5, Y5
 
-l158:
+l173:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l159
+	JCC    l174
 	VADDPS (R12), Y9, Y9
 
-l159:
+l174:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l160
+	JCC    l175
 	VADDPS (R12), Y11, Y11
 
-l160:
+l175:
 	ADDQ   BX, R12
 	BTQ    $0x0f, DX
-	JCC    l161
+	JCC    l176
 	VADDPS (R12), Y6, Y6
 
-l161:
+l176:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l157:
+l172:
 	TESTQ       DI, DI
-	JZ          l162
+	JZ          l177
 	VMOVUPS     (DI)(SI*1), Y7
 	VMINPS      Y5, Y3, Y8
 	VMAXPS      Y5, Y3, Y5
@@ -3773,35 +4324,35 @@ l157:
 	VMAXPS      Y6, Y3, Y6
 	VFMADD231PS Y7, Y8, Y6
 
-l162:
+l177:
 	MOVQ       R8, R12
 	BTQ        $0x0c, DX
-	JCC        l163
+	JCC        l178
 	VMOVUPS    Y5, (R12)
 	PREFETCHT0 1024(R12)
 
-l163:
+l178:
 	ADDQ       BX, R12
 	BTQ        $0x0d, DX
-	JCC        l164
+	JCC        l179
 	VMOVUPS    Y9, (R12)
 	PREFETCHT0 1024(R12)
 
-l164:
+l179:
 	ADDQ       BX, R12
 	BTQ        $0x0e, DX
-	JCC        l165
+	JCC        l180
 	VMOVUPS    Y11, (R12)
 	PREFETCHT0 1024(R12)
 
-l165:
+l180:
 	ADDQ       BX, R12
 	BTQ        $0x0f, DX
-	JCC        l166
+	JCC        l181
 	VMOVUPS    Y6, (R12)
 	PREFETCHT0 1024(R12)
 
-l166:
+l181:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     576(AX), Y5
@@ -3827,38 +4378,38 @@ l166:
 	VADDPS      Y4, Y11, Y11
 	VADDPS      Y4, Y6, Y6
 	TESTQ       R10, R10
-	JZ          l167
+	JZ          l182
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x12, DX
-	JCC         l168
+	JCC         l183
 	VADDPS      (R12), Y5, Y5
 
-l168:
+l183:
 	ADDQ   BX, R12
 	BTQ    $0x13, DX
-	JCC    l169
+	JCC    l184
 	VADDPS (R12), Y9, Y9
 
-l169:
+l184:
 	ADDQ   BX, R12
 	BTQ    $0x14, DX
-	JCC    l170
+	JCC    l185
 	VADDPS (R12), Y11, Y11
 
-l170:
+l185:
 	ADDQ   BX, R12
 	BTQ    $0x15, DX
-	JCC    l171
+	JCC    l186
 	VADDPS (R12), Y6, Y6
 
-l171:
+l186:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l167:
+l182:
 	TESTQ       DI, DI
-	JZ          l172
+	JZ          l187
 	VMOVUPS     (DI)(SI*1), Y4
 	VMINPS      Y5, Y3, Y7
 	VMAXPS      Y5, Y3, Y5
@@ -3873,40 +4424,457 @@ l167:
 	VMAXPS      Y6, Y3, Y6
 	VFMADD231PS Y4, Y7, Y6
 
-l172:
+l187:
 	MOVQ       R8, DI
 	BTQ        $0x12, DX
-	JCC        l173
+	JCC        l188
 	VMOVUPS    Y5, (DI)
 	PREFETCHT0 1024(DI)
 
-l173:
+l188:
 	ADDQ       BX, DI
 	BTQ        $0x13, DX
-	JCC        l174
+	JCC        l189
 	VMOVUPS    Y9, (DI)
 	PREFETCHT0 1024(DI)
 
-l174:
+l189:
 	ADDQ       BX, DI
 	BTQ        $0x14, DX
-	JCC        l175
+	JCC        l190
 	VMOVUPS    Y11, (DI)
 	PREFETCHT0 1024(DI)
 
-l175:
+l190:
 	ADDQ       BX, DI
 	BTQ        $0x15, DX
-	JCC        l176
+	JCC        l191
 	VMOVUPS    Y6, (DI)
 	PREFETCHT0 1024(DI)
 
-l176:
+l191:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, CX
-	JG   l136
+	JG   l151
+	VZEROUPPER
+	RET
+
+// func winogradDelta4AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradDelta4AVX2(SB), $1216-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Y0
+	VBROADCASTSS constant1<>+0(SB), Y1
+
+l192:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Y2, Y2, Y2
+	BTQ     $0x00, SI
+	JCC     l193
+	VMOVUPS (R11), Y2
+
+l193:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x01, SI
+	JCC        l194
+	VMOVUPS    (R11), Y3
+
+l194:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x02, SI
+	JCC        l195
+	VMOVUPS    (R11), Y4
+
+l195:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x03, SI
+	JCC        l196
+	VMOVUPS    (R11), Y5
+
+l196:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     Y4, 32(AX)
+	VMOVUPS     Y6, 64(AX)
+	VMOVUPS     Y7, 96(AX)
+	VMOVUPS     Y3, 128(AX)
+	VMOVUPS     Y5, 160(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Y2, Y2, Y2
+	BTQ         $0x06, SI
+	JCC         l197
+	VMOVUPS     (R11), Y2
+
+l197:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x07, SI
+	JCC        l198
+	VMOVUPS    (R11), Y3
+
+l198:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x08, SI
+	JCC        l199
+	VMOVUPS    (R11), Y4
+
+l199:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x09, SI
+	JCC        l200
+	VMOVUPS    (R11), Y5
+
+l200:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     Y4, 224(AX)
+	VMOVUPS     Y6, 256(AX)
+	VMOVUPS     Y7, 288(AX)
+	VMOVUPS     Y3, 320(AX)
+	VMOVUPS     Y5, 352(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Y2, Y2, Y2
+	BTQ         $0x0c, SI
+	JCC         l201
+	VMOVUPS     (R11), Y2
+
+l201:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0d, SI
+	JCC        l202
+	VMOVUPS    (R11), Y3
+
+l202:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x0e, SI
+	JCC        l203
+	VMOVUPS    (R11), Y4
+
+l203:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x0f, SI
+	JCC        l204
+	VMOVUPS    (R11), Y5
+
+l204:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, 384(AX)
+	VMOVUPS     Y4, 416(AX)
+	VMOVUPS     Y6, 448(AX)
+	VMOVUPS     Y7, 480(AX)
+	VMOVUPS     Y3, 512(AX)
+	VMOVUPS     Y5, 544(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Y2, Y2, Y2
+	BTQ         $0x12, SI
+	JCC         l205
+	VMOVUPS     (R11), Y2
+
+l205:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x13, SI
+	JCC        l206
+	VMOVUPS    (R11), Y3
+
+l206:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x14, SI
+	JCC        l207
+	VMOVUPS    (R11), Y4
+
+l207:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x15, SI
+	JCC        l208
+	VMOVUPS    (R11), Y5
+
+l208:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, 576(AX)
+	VMOVUPS     Y4, 608(AX)
+	VMOVUPS     Y6, 640(AX)
+	VMOVUPS     Y7, 672(AX)
+	VMOVUPS     Y3, 704(AX)
+	VMOVUPS     Y5, 736(AX)
+	ADDQ        DI, R10
+	MOVQ        CX, R10
+	VMOVUPS     (AX), Y2
+	VMOVUPS     192(AX), Y3
+	VMOVUPS     384(AX), Y4
+	VMOVUPS     576(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     32(AX), Y2
+	VMOVUPS     224(AX), Y3
+	VMOVUPS     416(AX), Y4
+	VMOVUPS     608(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     64(AX), Y2
+	VMOVUPS     256(AX), Y3
+	VMOVUPS     448(AX), Y4
+	VMOVUPS     640(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     96(AX), Y2
+	VMOVUPS     288(AX), Y3
+	VMOVUPS     480(AX), Y4
+	VMOVUPS     672(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     128(AX), Y2
+	VMOVUPS     320(AX), Y3
+	VMOVUPS     512(AX), Y4
+	VMOVUPS     704(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     160(AX), Y2
+	VMOVUPS     352(AX), Y3
+	VMOVUPS     544(AX), Y4
+	VMOVUPS     736(AX), Y5
+	VMOVUPS     Y2, Y6
+	VMOVUPS     Y3, Y7
+	VMOVUPS     Y2, Y8
+	VMOVUPS     Y3, Y3
+	VADDPS      Y4, Y6, Y6
+	VFMADD231PS Y4, Y1, Y8
+	VADDPS      Y5, Y7, Y7
+	VFMADD231PS Y5, Y1, Y3
+	VMULPS      Y0, Y3, Y3
+	VADDPS      Y7, Y6, Y4
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y3, Y8, Y7
+	VSUBPS      Y3, Y8, Y3
+	VMOVUPS     Y2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        R9, R10
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000008, BX
+	JG          l192
 	VZEROUPPER
 	RET
 
@@ -3922,36 +4890,36 @@ TEXT ·blendSumAVX2(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l177:
+l209:
 	XORQ R9, R9
 	LEAQ -32(R8), R10
 
-l178:
+l210:
 	VXORPS Y0, Y0, Y0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l180:
+l212:
 	VBROADCASTSS (BX)(R12*4), Y1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Y1, Y0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l180
+	JLT          l212
 	VMOVUPS      Y0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l179
+	JEQ          l211
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l178
+	JMP          l210
 
-l179:
+l211:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l177
+	JG   l209
 	VZEROUPPER
 	RET
 
@@ -3967,37 +4935,37 @@ TEXT ·blendMaxAVX2(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l181:
+l213:
 	XORQ R9, R9
 	LEAQ -32(R8), R10
 
-l182:
+l214:
 	VXORPS  Y0, Y0, Y0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Y0
 
-l184:
+l216:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Y0, Y0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l184
+	JLT     l216
 	VMOVUPS Y0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l183
+	JEQ     l215
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l182
+	JMP     l214
 
-l183:
+l215:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l181
+	JG   l213
 	VZEROUPPER
 	RET
 
@@ -4015,44 +4983,44 @@ TEXT ·pointwiseAVX2(SB), $0-160
 	VXORPS Y0, Y0, Y0
 	MOVQ   pixels+144(FP), R9
 
-l185:
+l217:
 	XORQ R10, R10
 	LEAQ -32(R8), R11
 
-l186:
+l218:
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (DX)(R10*1), Y2
 	VFMADD231PS (CX)(R10*1), Y2, Y1
 	TESTQ       DI, DI
-	JZ          l188
+	JZ          l220
 	VADDPS      (DI)(R10*1), Y1, Y1
 
-l188:
+l220:
 	TESTQ       SI, SI
-	JZ          l189
+	JZ          l221
 	VMINPS      Y1, Y0, Y2
 	VMAXPS      Y1, Y0, Y1
 	VFMADD231PS (SI)(R10*1), Y2, Y1
 
-l189:
+l221:
 	VMOVUPS Y1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l187
+	JEQ     l219
 	ADDQ    $0x00000020, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l186
+	JMP     l218
 
-l187:
+l219:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l190
+	JZ    l222
 	ADDQ  R8, DI
 
-l190:
+l222:
 	SUBQ $0x00000001, R9
-	JG   l185
+	JG   l217
 	VZEROUPPER
 	RET
 
@@ -4073,7 +5041,7 @@ TEXT ·curveAVX2(SB), $0-96
 	XORQ         DI, DI
 	LEAQ         -32(SI), SI
 
-l191:
+l223:
 	VMOVUPS     (CX)(DI*1), Y5
 	VROUNDPS    $0x09, Y5, Y6
 	VADDPS      Y3, Y6, Y6
@@ -4172,19 +5140,19 @@ l191:
 	VMAXPS      Y7, Y0, Y7
 	VMINPS      Y7, Y1, Y7
 	TESTQ       DX, DX
-	JZ          l193
+	JZ          l225
 	VMULPS      (DX)(DI*1), Y7, Y7
 
-l193:
+l225:
 	VMOVUPS Y7, (AX)(DI*1)
 	CMPQ    DI, SI
-	JEQ     l192
+	JEQ     l224
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
-	JMP     l191
+	JMP     l223
 
-l192:
+l224:
 	VZEROUPPER
 	RET
 
@@ -4193,6 +5161,67 @@ GLOBL constant3<>(SB), RODATA|NOPTR, $4
 
 DATA constant4<>+0(SB)/4, $(31.0)
 GLOBL constant4<>(SB), RODATA|NOPTR, $4
+
+// func unrectifyAVX2(delta []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, sums []float32, pixels int, channels int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·unrectifyAVX2(SB), $0-184
+	MOVQ   delta_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   scale_base+48(FP), DX
+	MOVQ   shift_base+72(FP), BX
+	MOVQ   slopes_base+96(FP), SI
+	MOVQ   residual_base+120(FP), DI
+	MOVQ   channels+176(FP), R8
+	SHLQ   $0x02, R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   sums_base+144(FP), R9
+	MOVQ   pixels+168(FP), R10
+
+l226:
+	XORQ R11, R11
+	LEAQ -32(R8), R12
+
+l227:
+	VMOVUPS     (CX)(R11*1), Y1
+	VMOVUPS     (BX)(R11*1), Y2
+	VMOVUPS     (AX)(R11*1), Y3
+	VFMADD231PS (DX)(R11*1), Y1, Y2
+	TESTQ       DI, DI
+	JZ          l229
+	VADDPS      (DI)(R11*1), Y2, Y2
+
+l229:
+	VMULPS      (SI)(R11*1), Y3, Y4
+	VCMPPS      $0x0e, Y0, Y2, Y5
+	VBLENDVPS   Y5, Y3, Y4, Y4
+	VMOVUPS     Y4, (AX)(R11*1)
+	LEAQ        (R9)(R11*1), R13
+	VFMADD213PS (R13), Y4, Y1
+	VMOVUPS     Y1, (R13)
+	VADDPS      (R13)(R8*1), Y4, Y1
+	VMOVUPS     Y1, (R13)(R8*1)
+	VMINPS      Y2, Y0, Y2
+	VFMADD213PS (R13)(R8*2), Y3, Y2
+	VMOVUPS     Y2, (R13)(R8*2)
+	CMPQ        R11, R12
+	JEQ         l228
+	ADDQ        $0x00000020, R11
+	CMPQ        R11, R12
+	CMOVQGT     R12, R11
+	JMP         l227
+
+l228:
+	ADDQ  R8, AX
+	ADDQ  R8, CX
+	TESTQ DI, DI
+	JZ    l230
+	ADDQ  R8, DI
+
+l230:
+	SUBQ $0x00000001, R10
+	JG   l226
+	VZEROUPPER
+	RET
 
 DATA lanesAVX2<>+0(SB)/4, $(0.0)
 DATA lanesAVX2<>+4(SB)/4, $(1.0)
@@ -4215,13 +5244,13 @@ TEXT ·argmaxAVX2(SB), $0-56
 	VBROADCASTSS constant5<>+0(SB), Y2
 	MOVQ         dst_len+8(FP), BX
 
-l194:
+l231:
 	VMOVUPS (CX), Y3
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
 	MOVQ    DX, SI
 
-l195:
+l232:
 	VMOVUPS    (CX), Y6
 	VCMPPS     $0x0e, Y3, Y6, Y7
 	VBLENDVPS  Y7, Y5, Y4, Y4
@@ -4229,7 +5258,7 @@ l195:
 	VADDPS     Y1, Y5, Y5
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000008, SI
-	JG         l195
+	JG         l232
 	VMOVUPS    Y2, Y5
 	VMOVUPS    Y3, Y6
 	VPERM2F128 $0x01, Y6, Y6, Y7
@@ -4251,7 +5280,7 @@ l195:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l194
+	JG         l231
 	VZEROUPPER
 	RET
 
@@ -4272,12 +5301,12 @@ TEXT ·quantiseAVX2(SB), $0-100
 	VBROADCASTSS X0, Y0
 	MOVQ         pixels+80(FP), DI
 
-l196:
+l233:
 	VXORPS Y2, Y2, Y2
 	XORQ   R8, R8
 	LEAQ   -32(BX), R9
 
-l197:
+l234:
 	VMOVUPS      (CX)(R8*1), Y3
 	VSUBPS       (DX)(R8*1), Y3, Y3
 	MOVQ         R8, R10
@@ -4289,18 +5318,18 @@ l197:
 	VPACKSSDW    X4, X3, X4
 	VMOVDQU      X4, (AX)(R10*1)
 	CMPQ         R8, R9
-	JEQ          l198
+	JEQ          l235
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
 	CMOVQGT      R9, R8
-	JMP          l197
+	JMP          l234
 
-l198:
+l235:
 	VMAXPS     Y1, Y2, Y1
 	ADDQ       BX, CX
 	LEAQ       (AX)(SI*2), AX
 	SUBQ       $0x00000001, DI
-	JG         l196
+	JG         l233
 	VMOVUPS    Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y1, Y0, Y0
@@ -4323,7 +5352,7 @@ TEXT ·score16AVX2(SB), $0-136
 	LEAQ (DX)(DX*4), SI
 	MOVQ count+120(FP), DI
 
-l199:
+l236:
 	MOVQ    CX, R8
 	MOVQ    centroids_base+48(FP), R9
 	MOVQ    bias_base+72(FP), R10
@@ -4341,7 +5370,7 @@ l199:
 	VMOVUPS 32(R10), Y11
 	MOVQ    pairs+128(FP), R10
 
-l200:
+l237:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VPBROADCASTD (R8), Y14
@@ -4377,7 +5406,7 @@ l200:
 	ADDQ         $0x00000004, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000001, R10
-	JG           l200
+	JG           l237
 	MOVQ         tags_base+96(FP), R8
 	MOVL         $-32, R9
 	VMOVD        R9, X12
@@ -4434,7 +5463,7 @@ l200:
 	ADDQ         $0x00000020, AX
 	LEAQ         (CX)(BX*2), CX
 	SUBQ         $0x00000006, DI
-	JG           l199
+	JG           l236
 	VZEROUPPER
 	RET
 
@@ -4448,7 +5477,7 @@ TEXT ·winnerAVX2(SB), $0-48
 	VPBROADCASTD X0, Y0
 	MOVQ         dst_len+8(FP), DX
 
-l201:
+l238:
 	VMOVUPS    (CX), Y1
 	VMOVUPS    Y1, Y2
 	VPERM2F128 $0x01, Y2, Y2, Y3
@@ -4469,7 +5498,7 @@ l201:
 	INCQ       AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000001, DX
-	JG         l201
+	JG         l238
 	VZEROUPPER
 	RET
 
@@ -4494,55 +5523,55 @@ TEXT ·winogradInAVX512(SB), $2368-96
 	VBROADCASTSS constant0<>+0(SB), Z0
 	VBROADCASTSS constant1<>+0(SB), Z1
 
-l202:
+l239:
 	MOVQ    DX, R10
 	MOVQ    R10, R11
 	VXORPS  Z2, Z2, Z2
 	BTQ     $0x00, SI
-	JCC     l203
+	JCC     l240
 	VMOVUPS (R11), Z2
 
-l203:
+l240:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x01, SI
-	JCC        l204
+	JCC        l241
 	VMOVUPS    (R11), Z3
 
-l204:
+l241:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x02, SI
-	JCC        l205
+	JCC        l242
 	VMOVUPS    (R11), Z4
 
-l205:
+l242:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x03, SI
-	JCC        l206
+	JCC        l243
 	VMOVUPS    (R11), Z5
 
-l206:
+l243:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x04, SI
-	JCC        l207
+	JCC        l244
 	VMOVUPS    (R11), Z6
 
-l207:
+l244:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x05, SI
-	JCC        l208
+	JCC        l245
 	VMOVUPS    (R11), Z7
 
-l208:
+l245:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4568,50 +5597,50 @@ l208:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x06, SI
-	JCC          l209
+	JCC          l246
 	VMOVUPS      (R11), Z2
 
-l209:
+l246:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x07, SI
-	JCC        l210
+	JCC        l247
 	VMOVUPS    (R11), Z3
 
-l210:
+l247:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x08, SI
-	JCC        l211
+	JCC        l248
 	VMOVUPS    (R11), Z4
 
-l211:
+l248:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x09, SI
-	JCC        l212
+	JCC        l249
 	VMOVUPS    (R11), Z5
 
-l212:
+l249:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x0a, SI
-	JCC        l213
+	JCC        l250
 	VMOVUPS    (R11), Z6
 
-l213:
+l250:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x0b, SI
-	JCC        l214
+	JCC        l251
 	VMOVUPS    (R11), Z7
 
-l214:
+l251:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4637,50 +5666,50 @@ l214:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x0c, SI
-	JCC          l215
+	JCC          l252
 	VMOVUPS      (R11), Z2
 
-l215:
+l252:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x0d, SI
-	JCC        l216
+	JCC        l253
 	VMOVUPS    (R11), Z3
 
-l216:
+l253:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x0e, SI
-	JCC        l217
+	JCC        l254
 	VMOVUPS    (R11), Z4
 
-l217:
+l254:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x0f, SI
-	JCC        l218
+	JCC        l255
 	VMOVUPS    (R11), Z5
 
-l218:
+l255:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x10, SI
-	JCC        l219
+	JCC        l256
 	VMOVUPS    (R11), Z6
 
-l219:
+l256:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x11, SI
-	JCC        l220
+	JCC        l257
 	VMOVUPS    (R11), Z7
 
-l220:
+l257:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4706,50 +5735,50 @@ l220:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x12, SI
-	JCC          l221
+	JCC          l258
 	VMOVUPS      (R11), Z2
 
-l221:
+l258:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x13, SI
-	JCC        l222
+	JCC        l259
 	VMOVUPS    (R11), Z3
 
-l222:
+l259:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x14, SI
-	JCC        l223
+	JCC        l260
 	VMOVUPS    (R11), Z4
 
-l223:
+l260:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x15, SI
-	JCC        l224
+	JCC        l261
 	VMOVUPS    (R11), Z5
 
-l224:
+l261:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x16, SI
-	JCC        l225
+	JCC        l262
 	VMOVUPS    (R11), Z6
 
-l225:
+l262:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x17, SI
-	JCC        l226
+	JCC        l263
 	VMOVUPS    (R11), Z7
 
-l226:
+l263:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4775,50 +5804,50 @@ l226:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x18, SI
-	JCC          l227
+	JCC          l264
 	VMOVUPS      (R11), Z2
 
-l227:
+l264:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x19, SI
-	JCC        l228
+	JCC        l265
 	VMOVUPS    (R11), Z3
 
-l228:
+l265:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x1a, SI
-	JCC        l229
+	JCC        l266
 	VMOVUPS    (R11), Z4
 
-l229:
+l266:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x1b, SI
-	JCC        l230
+	JCC        l267
 	VMOVUPS    (R11), Z5
 
-l230:
+l267:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x1c, SI
-	JCC        l231
+	JCC        l268
 	VMOVUPS    (R11), Z6
 
-l231:
+l268:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x1d, SI
-	JCC        l232
+	JCC        l269
 	VMOVUPS    (R11), Z7
 
-l232:
+l269:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -4844,50 +5873,50 @@ l232:
 	MOVQ         R10, R11
 	VXORPS       Z2, Z2, Z2
 	BTQ          $0x1e, SI
-	JCC          l233
+	JCC          l270
 	VMOVUPS      (R11), Z2
 
-l233:
+l270:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x1f, SI
-	JCC        l234
+	JCC        l271
 	VMOVUPS    (R11), Z3
 
-l234:
+l271:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x20, SI
-	JCC        l235
+	JCC        l272
 	VMOVUPS    (R11), Z4
 
-l235:
+l272:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x21, SI
-	JCC        l236
+	JCC        l273
 	VMOVUPS    (R11), Z5
 
-l236:
+l273:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z6, Z6, Z6
 	BTQ        $0x22, SI
-	JCC        l237
+	JCC        l274
 	VMOVUPS    (R11), Z6
 
-l237:
+l274:
 	PREFETCHT0 1024(R11)
 	ADDQ       R8, R11
 	VXORPS     Z7, Z7, Z7
 	BTQ        $0x23, SI
-	JCC        l238
+	JCC        l275
 	VMOVUPS    (R11), Z7
 
-l238:
+l275:
 	PREFETCHT0   1024(R11)
 	ADDQ         R8, R11
 	VSUBPS       Z4, Z6, Z8
@@ -5100,7 +6129,7 @@ l238:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000010, BX
-	JG           l202
+	JG           l239
 	VZEROUPPER
 	RET
 
@@ -5119,7 +6148,7 @@ TEXT ·winogradOut2AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z1
 	VXORPS       Z1, Z1, Z1
 
-l239:
+l276:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5284,26 +6313,26 @@ l239:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l240
+	JZ          l277
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l241
+	JCC         l278
 	VADDPS      (R12), Z3, Z3
 
-l241:
+l278:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l242
+	JCC    l279
 	VADDPS (R12), Z4, Z4
 
-l242:
+l279:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l240:
+l277:
 	TESTQ       DI, DI
-	JZ          l243
+	JZ          l280
 	VMOVUPS     (DI)(SI*1), Z5
 	VMINPS      Z3, Z1, Z6
 	VMAXPS      Z3, Z1, Z3
@@ -5312,21 +6341,21 @@ l240:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z5, Z6, Z4
 
-l243:
+l280:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l244
+	JCC        l281
 	VMOVUPS    Z3, (R12)
 	PREFETCHT0 1024(R12)
 
-l244:
+l281:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l245
+	JCC        l282
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l245:
+l282:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z3
@@ -5346,26 +6375,26 @@ l245:
 	VADDPS      Z2, Z3, Z3
 	VADDPS      Z2, Z4, Z4
 	TESTQ       R10, R10
-	JZ          l246
+	JZ          l283
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l247
+	JCC         l284
 	VADDPS      (R12), Z3, Z3
 
-l247:
+l284:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l248
+	JCC    l285
 	VADDPS (R12), Z4, Z4
 
-l248:
+l285:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l246:
+l283:
 	TESTQ       DI, DI
-	JZ          l249
+	JZ          l286
 	VMOVUPS     (DI)(SI*1), Z2
 	VMINPS      Z3, Z1, Z5
 	VMAXPS      Z3, Z1, Z3
@@ -5374,26 +6403,261 @@ l246:
 	VMAXPS      Z4, Z1, Z4
 	VFMADD231PS Z2, Z5, Z4
 
-l249:
+l286:
 	MOVQ       R8, DI
 	BTQ        $0x06, DX
-	JCC        l250
+	JCC        l287
 	VMOVUPS    Z3, (DI)
 	PREFETCHT0 1024(DI)
 
-l250:
+l287:
 	ADDQ       BX, DI
 	BTQ        $0x07, DX
-	JCC        l251
+	JCC        l288
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l251:
+l288:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l239
+	JG   l276
+	VZEROUPPER
+	RET
+
+// func winogradDelta2AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta2AVX512(SB), $2368-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z1
+
+l289:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Z1, Z1, Z1
+	BTQ     $0x00, SI
+	JCC     l290
+	VMOVUPS (R11), Z1
+
+l290:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x01, SI
+	JCC        l291
+	VMOVUPS    (R11), Z2
+
+l291:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (AX)
+	VMOVUPS    Z7, 64(AX)
+	VMOVUPS    Z3, 128(AX)
+	VMOVUPS    Z4, 192(AX)
+	VMOVUPS    Z5, 256(AX)
+	VMOVUPS    Z2, 320(AX)
+	ADDQ       DI, R10
+	MOVQ       R10, R11
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x06, SI
+	JCC        l292
+	VMOVUPS    (R11), Z1
+
+l292:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x07, SI
+	JCC        l293
+	VMOVUPS    (R11), Z2
+
+l293:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, 384(AX)
+	VMOVUPS    Z7, 448(AX)
+	VMOVUPS    Z3, 512(AX)
+	VMOVUPS    Z4, 576(AX)
+	VMOVUPS    Z5, 640(AX)
+	VMOVUPS    Z2, 704(AX)
+	ADDQ       DI, R10
+	MOVQ       CX, R10
+	VMOVUPS    (AX), Z1
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    448(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    192(AX), Z1
+	VMOVUPS    576(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    320(AX), Z1
+	VMOVUPS    704(AX), Z2
+	VMOVUPS    Z1, Z3
+	VMOVUPS    Z2, Z4
+	VMOVUPS    Z1, Z5
+	VMOVUPS    Z2, Z6
+	VMULPS     Z0, Z6, Z6
+	VADDPS     Z4, Z3, Z7
+	VSUBPS     Z4, Z3, Z3
+	VADDPS     Z6, Z5, Z4
+	VSUBPS     Z6, Z5, Z5
+	VMOVUPS    Z1, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z7, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z5, (R10)
+	ADDQ       R9, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       R9, R10
+	ADDQ       $0x00000040, DX
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000010, BX
+	JG         l289
 	VZEROUPPER
 	RET
 
@@ -5412,7 +6676,7 @@ TEXT ·winogradOut3AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z2, Z2, Z2
 
-l252:
+l294:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -5598,32 +6862,32 @@ l252:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l253
+	JZ          l295
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l254
+	JCC         l296
 	VADDPS      (R12), Z4, Z4
 
-l254:
+l296:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l255
+	JCC    l297
 	VADDPS (R12), Z5, Z5
 
-l255:
+l297:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l256
+	JCC    l298
 	VADDPS (R12), Z7, Z7
 
-l256:
+l298:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l253:
+l295:
 	TESTQ       DI, DI
-	JZ          l257
+	JZ          l299
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5635,28 +6899,28 @@ l253:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l257:
+l299:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l258
+	JCC        l300
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l258:
+l300:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l259
+	JCC        l301
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l259:
+l301:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l260
+	JCC        l302
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l260:
+l302:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z4
@@ -5679,32 +6943,32 @@ l260:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l261
+	JZ          l303
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l262
+	JCC         l304
 	VADDPS      (R12), Z4, Z4
 
-l262:
+l304:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l263
+	JCC    l305
 	VADDPS (R12), Z5, Z5
 
-l263:
+l305:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l264
+	JCC    l306
 	VADDPS (R12), Z7, Z7
 
-l264:
+l306:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l261:
+l303:
 	TESTQ       DI, DI
-	JZ          l265
+	JZ          l307
 	VMOVUPS     (DI)(SI*1), Z6
 	VMINPS      Z4, Z2, Z8
 	VMAXPS      Z4, Z2, Z4
@@ -5716,28 +6980,28 @@ l261:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z6, Z8, Z7
 
-l265:
+l307:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l266
+	JCC        l308
 	VMOVUPS    Z4, (R12)
 	PREFETCHT0 1024(R12)
 
-l266:
+l308:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l267
+	JCC        l309
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l267:
+l309:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l268
+	JCC        l310
 	VMOVUPS    Z7, (R12)
 	PREFETCHT0 1024(R12)
 
-l268:
+l310:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z4
@@ -5760,32 +7024,32 @@ l268:
 	VADDPS      Z3, Z5, Z5
 	VADDPS      Z3, Z7, Z7
 	TESTQ       R10, R10
-	JZ          l269
+	JZ          l311
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l270
+	JCC         l312
 	VADDPS      (R12), Z4, Z4
 
-l270:
+l312:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l271
+	JCC    l313
 	VADDPS (R12), Z5, Z5
 
-l271:
+l313:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l272
+	JCC    l314
 	VADDPS (R12), Z7, Z7
 
-l272:
+l314:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l269:
+l311:
 	TESTQ       DI, DI
-	JZ          l273
+	JZ          l315
 	VMOVUPS     (DI)(SI*1), Z3
 	VMINPS      Z4, Z2, Z6
 	VMAXPS      Z4, Z2, Z4
@@ -5797,33 +7061,349 @@ l269:
 	VMAXPS      Z7, Z2, Z7
 	VFMADD231PS Z3, Z6, Z7
 
-l273:
+l315:
 	MOVQ       R8, DI
 	BTQ        $0x0c, DX
-	JCC        l274
+	JCC        l316
 	VMOVUPS    Z4, (DI)
 	PREFETCHT0 1024(DI)
 
-l274:
+l316:
 	ADDQ       BX, DI
 	BTQ        $0x0d, DX
-	JCC        l275
+	JCC        l317
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l275:
+l317:
 	ADDQ       BX, DI
 	BTQ        $0x0e, DX
-	JCC        l276
+	JCC        l318
 	VMOVUPS    Z7, (DI)
 	PREFETCHT0 1024(DI)
 
-l276:
+l318:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l252
+	JG   l294
+	VZEROUPPER
+	RET
+
+// func winogradDelta3AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta3AVX512(SB), $2368-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z1
+
+l319:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Z2, Z2, Z2
+	BTQ     $0x00, SI
+	JCC     l320
+	VMOVUPS (R11), Z2
+
+l320:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x01, SI
+	JCC        l321
+	VMOVUPS    (R11), Z3
+
+l321:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x02, SI
+	JCC        l322
+	VMOVUPS    (R11), Z4
+
+l322:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (AX)
+	VMOVUPS     Z8, 64(AX)
+	VMOVUPS     Z5, 128(AX)
+	VMOVUPS     Z6, 192(AX)
+	VMOVUPS     Z3, 256(AX)
+	VMOVUPS     Z4, 320(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Z2, Z2, Z2
+	BTQ         $0x06, SI
+	JCC         l323
+	VMOVUPS     (R11), Z2
+
+l323:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x07, SI
+	JCC        l324
+	VMOVUPS    (R11), Z3
+
+l324:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x08, SI
+	JCC        l325
+	VMOVUPS    (R11), Z4
+
+l325:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, 384(AX)
+	VMOVUPS     Z8, 448(AX)
+	VMOVUPS     Z5, 512(AX)
+	VMOVUPS     Z6, 576(AX)
+	VMOVUPS     Z3, 640(AX)
+	VMOVUPS     Z4, 704(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Z2, Z2, Z2
+	BTQ         $0x0c, SI
+	JCC         l326
+	VMOVUPS     (R11), Z2
+
+l326:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x0d, SI
+	JCC        l327
+	VMOVUPS    (R11), Z3
+
+l327:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x0e, SI
+	JCC        l328
+	VMOVUPS    (R11), Z4
+
+l328:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, 768(AX)
+	VMOVUPS     Z8, 832(AX)
+	VMOVUPS     Z5, 896(AX)
+	VMOVUPS     Z6, 960(AX)
+	VMOVUPS     Z3, 1024(AX)
+	VMOVUPS     Z4, 1088(AX)
+	ADDQ        DI, R10
+	MOVQ        CX, R10
+	VMOVUPS     (AX), Z2
+	VMOVUPS     384(AX), Z3
+	VMOVUPS     768(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     64(AX), Z2
+	VMOVUPS     448(AX), Z3
+	VMOVUPS     832(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     128(AX), Z2
+	VMOVUPS     512(AX), Z3
+	VMOVUPS     896(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     192(AX), Z2
+	VMOVUPS     576(AX), Z3
+	VMOVUPS     960(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     256(AX), Z2
+	VMOVUPS     640(AX), Z3
+	VMOVUPS     1024(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     320(AX), Z2
+	VMOVUPS     704(AX), Z3
+	VMOVUPS     1088(AX), Z4
+	VMOVUPS     Z2, Z5
+	VMOVUPS     Z3, Z6
+	VMOVUPS     Z2, Z7
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z5, Z5
+	VFMADD231PS Z4, Z1, Z7
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z6, Z5, Z8
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      Z3, Z7, Z6
+	VSUBPS      Z3, Z7, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, BX
+	JG          l319
 	VZEROUPPER
 	RET
 
@@ -5842,7 +7422,7 @@ TEXT ·winogradOut4AVX512(SB), $2368-168
 	VBROADCASTSS constant2<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 
-l277:
+l329:
 	MOVQ        src_base+24(FP), DI
 	ADDQ        SI, DI
 	MOVQ        srcStride+136(FP), R8
@@ -6049,38 +7629,38 @@ l277:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l278
+	JZ          l330
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x00, DX
-	JCC         l279
+	JCC         l331
 	VADDPS      (R12), Z5, Z5
 
-l279:
+l331:
 	ADDQ   BX, R12
 	BTQ    $0x01, DX
-	JCC    l280
+	JCC    l332
 	VADDPS (R12), Z9, Z9
 
-l280:
+l332:
 	ADDQ   BX, R12
 	BTQ    $0x02, DX
-	JCC    l281
+	JCC    l333
 	VADDPS (R12), Z11, Z11
 
-l281:
+l333:
 	ADDQ   BX, R12
 	BTQ    $0x03, DX
-	JCC    l282
+	JCC    l334
 	VADDPS (R12), Z6, Z6
 
-l282:
+l334:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l278:
+l330:
 	TESTQ       DI, DI
-	JZ          l283
+	JZ          l335
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -6095,35 +7675,35 @@ l278:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l283:
+l335:
 	MOVQ       R8, R12
 	BTQ        $0x00, DX
-	JCC        l284
+	JCC        l336
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l284:
+l336:
 	ADDQ       BX, R12
 	BTQ        $0x01, DX
-	JCC        l285
+	JCC        l337
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l285:
+l337:
 	ADDQ       BX, R12
 	BTQ        $0x02, DX
-	JCC        l286
+	JCC        l338
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l286:
+l338:
 	ADDQ       BX, R12
 	BTQ        $0x03, DX
-	JCC        l287
+	JCC        l339
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l287:
+l339:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     384(AX), Z5
@@ -6149,38 +7729,38 @@ l287:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l288
+	JZ          l340
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x06, DX
-	JCC         l289
+	JCC         l341
 	VADDPS      (R12), Z5, Z5
 
-l289:
+l341:
 	ADDQ   BX, R12
 	BTQ    $0x07, DX
-	JCC    l290
+	JCC    l342
 	VADDPS (R12), Z9, Z9
 
-l290:
+l342:
 	ADDQ   BX, R12
 	BTQ    $0x08, DX
-	JCC    l291
+	JCC    l343
 	VADDPS (R12), Z11, Z11
 
-l291:
+l343:
 	ADDQ   BX, R12
 	BTQ    $0x09, DX
-	JCC    l292
+	JCC    l344
 	VADDPS (R12), Z6, Z6
 
-l292:
+l344:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l288:
+l340:
 	TESTQ       DI, DI
-	JZ          l293
+	JZ          l345
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -6195,35 +7775,35 @@ l288:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l293:
+l345:
 	MOVQ       R8, R12
 	BTQ        $0x06, DX
-	JCC        l294
+	JCC        l346
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l294:
+l346:
 	ADDQ       BX, R12
 	BTQ        $0x07, DX
-	JCC        l295
+	JCC        l347
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l295:
+l347:
 	ADDQ       BX, R12
 	BTQ        $0x08, DX
-	JCC        l296
+	JCC        l348
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l296:
+l348:
 	ADDQ       BX, R12
 	BTQ        $0x09, DX
-	JCC        l297
+	JCC        l349
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l297:
+l349:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     768(AX), Z5
@@ -6249,38 +7829,38 @@ l297:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l298
+	JZ          l350
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x0c, DX
-	JCC         l299
+	JCC         l351
 	VADDPS      (R12), Z5, Z5
 
-l299:
+l351:
 	ADDQ   BX, R12
 	BTQ    $0x0d, DX
-	JCC    l300
+	JCC    l352
 	VADDPS (R12), Z9, Z9
 
-l300:
+l352:
 	ADDQ   BX, R12
 	BTQ    $0x0e, DX
-	JCC    l301
+	JCC    l353
 	VADDPS (R12), Z11, Z11
 
-l301:
+l353:
 	ADDQ   BX, R12
 	BTQ    $0x0f, DX
-	JCC    l302
+	JCC    l354
 	VADDPS (R12), Z6, Z6
 
-l302:
+l354:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l298:
+l350:
 	TESTQ       DI, DI
-	JZ          l303
+	JZ          l355
 	VMOVUPS     (DI)(SI*1), Z7
 	VMINPS      Z5, Z3, Z8
 	VMAXPS      Z5, Z3, Z5
@@ -6295,35 +7875,35 @@ l298:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z7, Z8, Z6
 
-l303:
+l355:
 	MOVQ       R8, R12
 	BTQ        $0x0c, DX
-	JCC        l304
+	JCC        l356
 	VMOVUPS    Z5, (R12)
 	PREFETCHT0 1024(R12)
 
-l304:
+l356:
 	ADDQ       BX, R12
 	BTQ        $0x0d, DX
-	JCC        l305
+	JCC        l357
 	VMOVUPS    Z9, (R12)
 	PREFETCHT0 1024(R12)
 
-l305:
+l357:
 	ADDQ       BX, R12
 	BTQ        $0x0e, DX
-	JCC        l306
+	JCC        l358
 	VMOVUPS    Z11, (R12)
 	PREFETCHT0 1024(R12)
 
-l306:
+l358:
 	ADDQ       BX, R12
 	BTQ        $0x0f, DX
-	JCC        l307
+	JCC        l359
 	VMOVUPS    Z6, (R12)
 	PREFETCHT0 1024(R12)
 
-l307:
+l359:
 	ADDQ        BX, R12
 	ADDQ        R9, R8
 	VMOVUPS     1152(AX), Z5
@@ -6349,38 +7929,38 @@ l307:
 	VADDPS      Z4, Z11, Z11
 	VADDPS      Z4, Z6, Z6
 	TESTQ       R10, R10
-	JZ          l308
+	JZ          l360
 	MOVQ        R10, R12
 	ADDQ        SI, R12
 	BTQ         $0x12, DX
-	JCC         l309
+	JCC         l361
 	VADDPS      (R12), Z5, Z5
 
-l309:
+l361:
 	ADDQ   BX, R12
 	BTQ    $0x13, DX
-	JCC    l310
+	JCC    l362
 	VADDPS (R12), Z9, Z9
 
-l310:
+l362:
 	ADDQ   BX, R12
 	BTQ    $0x14, DX
-	JCC    l311
+	JCC    l363
 	VADDPS (R12), Z11, Z11
 
-l311:
+l363:
 	ADDQ   BX, R12
 	BTQ    $0x15, DX
-	JCC    l312
+	JCC    l364
 	VADDPS (R12), Z6, Z6
 
-l312:
+l364:
 	ADDQ BX, R12
 	ADDQ R11, R10
 
-l308:
+l360:
 	TESTQ       DI, DI
-	JZ          l313
+	JZ          l365
 	VMOVUPS     (DI)(SI*1), Z4
 	VMINPS      Z5, Z3, Z7
 	VMAXPS      Z5, Z3, Z5
@@ -6395,40 +7975,457 @@ l308:
 	VMAXPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z7, Z6
 
-l313:
+l365:
 	MOVQ       R8, DI
 	BTQ        $0x12, DX
-	JCC        l314
+	JCC        l366
 	VMOVUPS    Z5, (DI)
 	PREFETCHT0 1024(DI)
 
-l314:
+l366:
 	ADDQ       BX, DI
 	BTQ        $0x13, DX
-	JCC        l315
+	JCC        l367
 	VMOVUPS    Z9, (DI)
 	PREFETCHT0 1024(DI)
 
-l315:
+l367:
 	ADDQ       BX, DI
 	BTQ        $0x14, DX
-	JCC        l316
+	JCC        l368
 	VMOVUPS    Z11, (DI)
 	PREFETCHT0 1024(DI)
 
-l316:
+l368:
 	ADDQ       BX, DI
 	BTQ        $0x15, DX
-	JCC        l317
+	JCC        l369
 	VMOVUPS    Z6, (DI)
 	PREFETCHT0 1024(DI)
 
-l317:
+l369:
 	ADDQ BX, DI
 	ADDQ R9, R8
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, CX
-	JG   l277
+	JG   l329
+	VZEROUPPER
+	RET
+
+// func winogradDelta4AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta4AVX512(SB), $2368-96
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         channels+80(FP), BX
+	MOVQ         inside+88(FP), SI
+	MOVQ         origin+48(FP), DI
+	SHLQ         $0x02, DI
+	ADDQ         DI, DX
+	MOVQ         down+56(FP), DI
+	SHLQ         $0x02, DI
+	MOVQ         across+64(FP), R8
+	SHLQ         $0x02, R8
+	MOVQ         dstStride+72(FP), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS constant0<>+0(SB), Z0
+	VBROADCASTSS constant1<>+0(SB), Z1
+
+l370:
+	MOVQ    DX, R10
+	MOVQ    R10, R11
+	VXORPS  Z2, Z2, Z2
+	BTQ     $0x00, SI
+	JCC     l371
+	VMOVUPS (R11), Z2
+
+l371:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x01, SI
+	JCC        l372
+	VMOVUPS    (R11), Z3
+
+l372:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x02, SI
+	JCC        l373
+	VMOVUPS    (R11), Z4
+
+l373:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x03, SI
+	JCC        l374
+	VMOVUPS    (R11), Z5
+
+l374:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (AX)
+	VMOVUPS     Z4, 64(AX)
+	VMOVUPS     Z6, 128(AX)
+	VMOVUPS     Z7, 192(AX)
+	VMOVUPS     Z3, 256(AX)
+	VMOVUPS     Z5, 320(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Z2, Z2, Z2
+	BTQ         $0x06, SI
+	JCC         l375
+	VMOVUPS     (R11), Z2
+
+l375:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x07, SI
+	JCC        l376
+	VMOVUPS    (R11), Z3
+
+l376:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x08, SI
+	JCC        l377
+	VMOVUPS    (R11), Z4
+
+l377:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x09, SI
+	JCC        l378
+	VMOVUPS    (R11), Z5
+
+l378:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, 384(AX)
+	VMOVUPS     Z4, 448(AX)
+	VMOVUPS     Z6, 512(AX)
+	VMOVUPS     Z7, 576(AX)
+	VMOVUPS     Z3, 640(AX)
+	VMOVUPS     Z5, 704(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Z2, Z2, Z2
+	BTQ         $0x0c, SI
+	JCC         l379
+	VMOVUPS     (R11), Z2
+
+l379:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x0d, SI
+	JCC        l380
+	VMOVUPS    (R11), Z3
+
+l380:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x0e, SI
+	JCC        l381
+	VMOVUPS    (R11), Z4
+
+l381:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x0f, SI
+	JCC        l382
+	VMOVUPS    (R11), Z5
+
+l382:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, 768(AX)
+	VMOVUPS     Z4, 832(AX)
+	VMOVUPS     Z6, 896(AX)
+	VMOVUPS     Z7, 960(AX)
+	VMOVUPS     Z3, 1024(AX)
+	VMOVUPS     Z5, 1088(AX)
+	ADDQ        DI, R10
+	MOVQ        R10, R11
+	VXORPS      Z2, Z2, Z2
+	BTQ         $0x12, SI
+	JCC         l383
+	VMOVUPS     (R11), Z2
+
+l383:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x13, SI
+	JCC        l384
+	VMOVUPS    (R11), Z3
+
+l384:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x14, SI
+	JCC        l385
+	VMOVUPS    (R11), Z4
+
+l385:
+	PREFETCHT0 1024(R11)
+	ADDQ       R8, R11
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x15, SI
+	JCC        l386
+	VMOVUPS    (R11), Z5
+
+l386:
+	PREFETCHT0  1024(R11)
+	ADDQ        R8, R11
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, 1152(AX)
+	VMOVUPS     Z4, 1216(AX)
+	VMOVUPS     Z6, 1280(AX)
+	VMOVUPS     Z7, 1344(AX)
+	VMOVUPS     Z3, 1408(AX)
+	VMOVUPS     Z5, 1472(AX)
+	ADDQ        DI, R10
+	MOVQ        CX, R10
+	VMOVUPS     (AX), Z2
+	VMOVUPS     384(AX), Z3
+	VMOVUPS     768(AX), Z4
+	VMOVUPS     1152(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     64(AX), Z2
+	VMOVUPS     448(AX), Z3
+	VMOVUPS     832(AX), Z4
+	VMOVUPS     1216(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     128(AX), Z2
+	VMOVUPS     512(AX), Z3
+	VMOVUPS     896(AX), Z4
+	VMOVUPS     1280(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     192(AX), Z2
+	VMOVUPS     576(AX), Z3
+	VMOVUPS     960(AX), Z4
+	VMOVUPS     1344(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     256(AX), Z2
+	VMOVUPS     640(AX), Z3
+	VMOVUPS     1024(AX), Z4
+	VMOVUPS     1408(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     320(AX), Z2
+	VMOVUPS     704(AX), Z3
+	VMOVUPS     1088(AX), Z4
+	VMOVUPS     1472(AX), Z5
+	VMOVUPS     Z2, Z6
+	VMOVUPS     Z3, Z7
+	VMOVUPS     Z2, Z8
+	VMOVUPS     Z3, Z3
+	VADDPS      Z4, Z6, Z6
+	VFMADD231PS Z4, Z1, Z8
+	VADDPS      Z5, Z7, Z7
+	VFMADD231PS Z5, Z1, Z3
+	VMULPS      Z0, Z3, Z3
+	VADDPS      Z7, Z6, Z4
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z3, Z8, Z7
+	VSUBPS      Z3, Z8, Z3
+	VMOVUPS     Z2, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z6, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z7, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z3, (R10)
+	ADDQ        R9, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        R9, R10
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000010, BX
+	JG          l370
 	VZEROUPPER
 	RET
 
@@ -6444,36 +8441,36 @@ TEXT ·blendSumAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l318:
+l387:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l319:
+l388:
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l321:
+l390:
 	VBROADCASTSS (BX)(R12*4), Z1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Z1, Z0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l321
+	JLT          l390
 	VMOVUPS      Z0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l320
+	JEQ          l389
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l319
+	JMP          l388
 
-l320:
+l389:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l318
+	JG   l387
 	VZEROUPPER
 	RET
 
@@ -6489,37 +8486,37 @@ TEXT ·blendMaxAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l322:
+l391:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l323:
+l392:
 	VXORPS  Z0, Z0, Z0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Z0
 
-l325:
+l394:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Z0, Z0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l325
+	JLT     l394
 	VMOVUPS Z0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l324
+	JEQ     l393
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l323
+	JMP     l392
 
-l324:
+l393:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l322
+	JG   l391
 	VZEROUPPER
 	RET
 
@@ -6537,44 +8534,44 @@ TEXT ·pointwiseAVX512(SB), $0-160
 	VXORPS Z0, Z0, Z0
 	MOVQ   pixels+144(FP), R9
 
-l326:
+l395:
 	XORQ R10, R10
 	LEAQ -64(R8), R11
 
-l327:
+l396:
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (DX)(R10*1), Z2
 	VFMADD231PS (CX)(R10*1), Z2, Z1
 	TESTQ       DI, DI
-	JZ          l329
+	JZ          l398
 	VADDPS      (DI)(R10*1), Z1, Z1
 
-l329:
+l398:
 	TESTQ       SI, SI
-	JZ          l330
+	JZ          l399
 	VMINPS      Z1, Z0, Z2
 	VMAXPS      Z1, Z0, Z1
 	VFMADD231PS (SI)(R10*1), Z2, Z1
 
-l330:
+l399:
 	VMOVUPS Z1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l328
+	JEQ     l397
 	ADDQ    $0x00000040, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l327
+	JMP     l396
 
-l328:
+l397:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l331
+	JZ    l400
 	ADDQ  R8, DI
 
-l331:
+l400:
 	SUBQ $0x00000001, R9
-	JG   l326
+	JG   l395
 	VZEROUPPER
 	RET
 
@@ -6595,7 +8592,7 @@ TEXT ·curveAVX512(SB), $0-96
 	XORQ         DI, DI
 	LEAQ         -64(SI), SI
 
-l332:
+l401:
 	VMOVUPS     (CX)(DI*1), Z5
 	VRNDSCALEPS $0x09, Z5, Z6
 	VADDPS      Z3, Z6, Z6
@@ -6631,19 +8628,80 @@ l332:
 	VMAXPS      Z7, Z0, Z7
 	VMINPS      Z7, Z1, Z7
 	TESTQ       DX, DX
-	JZ          l334
+	JZ          l403
 	VMULPS      (DX)(DI*1), Z7, Z7
 
-l334:
+l403:
 	VMOVUPS Z7, (AX)(DI*1)
 	CMPQ    DI, SI
-	JEQ     l333
+	JEQ     l402
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
-	JMP     l332
+	JMP     l401
 
-l333:
+l402:
+	VZEROUPPER
+	RET
+
+// func unrectifyAVX512(delta []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, sums []float32, pixels int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·unrectifyAVX512(SB), $0-184
+	MOVQ   delta_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   scale_base+48(FP), DX
+	MOVQ   shift_base+72(FP), BX
+	MOVQ   slopes_base+96(FP), SI
+	MOVQ   residual_base+120(FP), DI
+	MOVQ   channels+176(FP), R8
+	SHLQ   $0x02, R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   sums_base+144(FP), R9
+	MOVQ   pixels+168(FP), R10
+
+l404:
+	XORQ R11, R11
+	LEAQ -64(R8), R12
+
+l405:
+	VMOVUPS     (CX)(R11*1), Z1
+	VMOVUPS     (BX)(R11*1), Z2
+	VMOVUPS     (AX)(R11*1), Z3
+	VFMADD231PS (DX)(R11*1), Z1, Z2
+	TESTQ       DI, DI
+	JZ          l407
+	VADDPS      (DI)(R11*1), Z2, Z2
+
+l407:
+	VMULPS      (SI)(R11*1), Z3, Z4
+	VCMPPS      $0x0e, Z0, Z2, K1
+	VBLENDMPS   Z3, Z4, K1, Z4
+	VMOVUPS     Z4, (AX)(R11*1)
+	LEAQ        (R9)(R11*1), R13
+	VFMADD213PS (R13), Z4, Z1
+	VMOVUPS     Z1, (R13)
+	VADDPS      (R13)(R8*1), Z4, Z1
+	VMOVUPS     Z1, (R13)(R8*1)
+	VMINPS      Z2, Z0, Z2
+	VFMADD213PS (R13)(R8*2), Z3, Z2
+	VMOVUPS     Z2, (R13)(R8*2)
+	CMPQ        R11, R12
+	JEQ         l406
+	ADDQ        $0x00000040, R11
+	CMPQ        R11, R12
+	CMOVQGT     R12, R11
+	JMP         l405
+
+l406:
+	ADDQ  R8, AX
+	ADDQ  R8, CX
+	TESTQ DI, DI
+	JZ    l408
+	ADDQ  R8, DI
+
+l408:
+	SUBQ $0x00000001, R10
+	JG   l404
 	VZEROUPPER
 	RET
 
@@ -6676,13 +8734,13 @@ TEXT ·argmaxAVX512(SB), $0-56
 	VBROADCASTSS constant5<>+0(SB), Z2
 	MOVQ         dst_len+8(FP), BX
 
-l335:
+l409:
 	VMOVUPS (CX), Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	MOVQ    DX, SI
 
-l336:
+l410:
 	VMOVUPS    (CX), Z6
 	VCMPPS     $0x0e, Z3, Z6, K1
 	VBLENDMPS  Z5, Z4, K1, Z4
@@ -6690,7 +8748,7 @@ l336:
 	VADDPS     Z1, Z5, Z5
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000010, SI
-	JG         l336
+	JG         l410
 	VMOVUPS    Z2, Z5
 	VMOVUPS    Z3, Z6
 	VSHUFF32X4 $0x4e, Z6, Z6, Z7
@@ -6716,7 +8774,7 @@ l336:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l335
+	JG         l409
 	VZEROUPPER
 	RET
 
@@ -6734,12 +8792,12 @@ TEXT ·quantiseAVX512(SB), $0-100
 	VBROADCASTSS X0, Z0
 	MOVQ         pixels+80(FP), DI
 
-l337:
+l411:
 	VXORPS Z2, Z2, Z2
 	XORQ   R8, R8
 	LEAQ   -64(BX), R9
 
-l338:
+l412:
 	VMOVUPS     (CX)(R8*1), Z3
 	VSUBPS      (DX)(R8*1), Z3, Z3
 	MOVQ        R8, R10
@@ -6750,18 +8808,18 @@ l338:
 	VPMOVDW     Z3, Y3
 	VMOVDQU     Y3, (AX)(R10*1)
 	CMPQ        R8, R9
-	JEQ         l339
+	JEQ         l413
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	JMP         l338
+	JMP         l412
 
-l339:
+l413:
 	VMAXPS     Z1, Z2, Z1
 	ADDQ       BX, CX
 	LEAQ       (AX)(SI*2), AX
 	SUBQ       $0x00000001, DI
-	JG         l337
+	JG         l411
 	VMOVUPS    Z1, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VMAXPS     Z1, Z0, Z0
@@ -6786,7 +8844,7 @@ TEXT ·score64AVX512(SB), $0-136
 	LEAQ (DX)(DX*4), SI
 	MOVQ count+120(FP), DI
 
-l340:
+l414:
 	MOVQ    CX, R8
 	MOVQ    centroids_base+48(FP), R9
 	MOVQ    bias_base+72(FP), R10
@@ -6816,7 +8874,7 @@ l340:
 	VMOVUPS 192(R10), Z23
 	MOVQ    pairs+128(FP), R10
 
-l341:
+l415:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -6854,7 +8912,7 @@ l341:
 	ADDQ         $0x00000004, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000001, R10
-	JG           l341
+	JG           l415
 	MOVQ         tags_base+96(FP), R8
 	MOVL         $-32, R9
 	VMOVD        R9, X24
@@ -6925,7 +8983,7 @@ l341:
 	ADDQ         $0x00000040, AX
 	LEAQ         (CX)(BX*2), CX
 	SUBQ         $0x00000006, DI
-	JG           l340
+	JG           l414
 	VZEROUPPER
 	RET
 
@@ -6939,7 +8997,7 @@ TEXT ·winnerAVX512(SB), $0-48
 	VPBROADCASTD X0, Z0
 	MOVQ         dst_len+8(FP), DX
 
-l342:
+l416:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    Z1, Z2
 	VSHUFF32X4 $0x4e, Z2, Z2, Z3
@@ -6962,6 +9020,6 @@ l342:
 	INCQ       AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000001, DX
-	JG         l342
+	JG         l416
 	VZEROUPPER
 	RET

@@ -14,6 +14,7 @@ var plain = isa{
 	name: "plain Go", lanes: 1,
 	panels:   []panel{{plainWidth, []block{{1, gemmPlain}}}},
 	blendSum: blendSumPlain, blendMax: blendMaxPlain, pointwise: pointwisePlain, curve: curvePlain, argmax: argmaxPlain,
+	unrectify: unrectifyPlain,
 }
 
 // gemmPlain sets c[m, n] = prelu(bias[n] + Σₖ a[m·aStride + offsets[k]]·b[k, n] + residual[m, n]).
@@ -79,6 +80,21 @@ func curvePlain(dst, src, gate, table []float32) {
 	for i := range dst {
 		if dst[i] = op.At(src[i]); gate != nil {
 			dst[i] *= gate[i]
+		}
+	}
+}
+
+// unrectifyPlain is [Backend.Unrectify] for some pixels.
+func unrectifyPlain(delta, src, scale, shift, slopes, residual, sums []float32, pixels, channels int) {
+	for p := 0; p < pixels*channels; p += channels {
+		for c := range channels {
+			x := src[p+c]
+			if u := activate(scale[c]*x+shift[c], c, nil, from(residual, p)); !(u > 0) {
+				sums[2*channels+c] += delta[p+c] * u
+				delta[p+c] *= slopes[c]
+			}
+			sums[c] += delta[p+c] * x
+			sums[channels+c] += delta[p+c]
 		}
 	}
 }

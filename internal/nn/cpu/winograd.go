@@ -25,15 +25,25 @@ type winograd struct {
 	in, out *isa
 }
 
-// newWinograd returns nil for a convolution that the transform does not suit.
-func newWinograd(b *Backend, op *nn.Conv) *winograd {
+// winogradFor returns nil for a convolution that the transform does not suit. It has no weights yet.
+func winogradFor(b *Backend, op *nn.Conv) *winograd {
 	down, across := op.Axes[nn.Y], op.Axes[nn.X]
 	w := &winograd{Backend: b, op: op, outputs: tileSide + 1 - down.Taps, in: b.isa.fitting(op.In), out: b.isa.fitting(op.Out)}
 	if down.Taps != across.Taps || down.Stride != 1 || across.Stride != 1 || w.in.winogradIn == nil || w.out.winogradOut[w.outputs] == nil {
 		return nil
 	}
+	w.offsets = consecutive(op.Axes[nn.Z].Taps * op.In)
+	return w
+}
+
+// newWinograd returns nil where winogradFor does.
+func newWinograd(b *Backend, op *nn.Conv) *winograd {
+	w := winogradFor(b, op)
+	if w == nil {
+		return nil
+	}
+	down, across := op.Axes[nn.Y], op.Axes[nn.X]
 	depth, size, taps := op.Axes[nn.Z].Taps, op.In*op.Out, down.Taps*across.Taps
-	w.offsets = consecutive(depth * op.In)
 	sources, shares := make([]int32, depth*taps), make([]float32, depth*taps)
 	transformed := make([]float32, depth*size)
 	g := kernelTransform(down.Taps)

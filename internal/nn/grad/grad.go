@@ -1,157 +1,107 @@
 // Package grad differentiates a network's loss by its weights, on the engine's own kernels.
 //
-// It takes networks of convolutions with stride 1 and of windows that sum. Slopes are not learnt,
-// and must not be negative.
+// A network in training is made of linear convolutions, windows, [nn.Pointwise], [Norm] and [Dropout].
+// Biases and rectifiers belong to the pointwise layers, until [Deployed] folds them away. Only a
+// convolution of the input may have a stride.
 package grad
 
 import (
-	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
-
 	"voxroom/internal/nn"
-	"voxroom/internal/nn/cpu"
 )
 
-// Parameters gathers the weights and biases of a network's convolutions into one vector, which the
-// layers then share. Gradients have the same layout.
-func Parameters(net *nn.Network) []float32 {
-	var all []float32
-	for _, conv := range convolutions(net) {
-		all = append(append(all, conv.Weights...), conv.Bias...)
-	}
-	rest := all
-	for _, conv := range convolutions(net) {
-		conv.Weights, conv.Bias, rest = split(rest, conv)
-	}
-	return all
+// Norm is batch normalisation (Ioffe and Szegedy, 2015) before a [nn.Pointwise].
+type Norm struct {
+	nn.Pointwise
+	Mean, Variance []float32 // running averages over the batches
 }
 
-func convolutions(net *nn.Network) (convs []*nn.Conv) {
-	for _, layer := range net.Layers {
-		if conv, ok := layer.Op.(*nn.Conv); ok {
-			convs = append(convs, conv)
-		}
+// NewPointwise returns a layer that starts as a rectifier of the given slope below zero. At 1 it
+// stays linear.
+func NewPointwise(channels int, slope float32) *nn.Pointwise {
+	op := &nn.Pointwise{Scale: filled(channels, 1), Shift: filled(channels, 0)}
+	if slope != 1 {
+		op.Slopes = filled(channels, slope)
 	}
-	return convs
+	return op
 }
 
-func split(vector []float32, conv *nn.Conv) (weights, bias, rest []float32) {
-	n := len(conv.Weights)
-	return vector[:n], vector[n : n+conv.Out], vector[n+conv.Out:]
+// NewNorm returns a batch norm before [NewPointwise].
+func NewNorm(channels int, slope float32) *Norm {
+	return &Norm{Pointwise: *NewPointwise(channels, slope), Mean: filled(channels, 0), Variance: filled(channels, 1)}
 }
 
-// Loss is given slice z of the network's features, and fills delta with the loss's derivative by each.
-type Loss func(z int, features, delta []float32)
+func filled(n int, value float32) []float32 { return slices.Repeat([]float32{value}, n) }
 
-// Tape computes gradients for volumes of one size, on one thread.
-type Tape struct {
-	net      *nn.Network
-	backend  *cpu.Backend
-	engine   *nn.Engine
-	plan     *nn.Plan
-	deltas   [][]nn.Plane // the loss's derivative by each tensor
-	started  []bool       // whether a tensor's delta holds anything yet
-	scratch  []float32
-	gradient []float32
-	parts    map[*nn.Conv][]float32 // where each convolution's part of the gradient starts
+// Dropout zeroes a share of its inputs in training, and scales up the rest.
+type Dropout struct {
+	nn.Op // stays nil; it lets a layer hold this
+	Rate  float32
 }
 
-// NewTape prepares for volumes of dims (z, y, x).
-func NewTape(net *nn.Network, dims [3]int) (*Tape, error) {
-	size := 0
-	for _, layer := range net.Layers {
-		conv, isConv := layer.Op.(*nn.Conv)
-		window, isWindow := layer.Op.(*nn.Window)
-		switch {
-		case isConv && !slices.ContainsFunc(conv.Axes[:], func(s nn.Sweep) bool { return s.Stride != 1 }):
-			size += len(conv.Weights) + conv.Out
-		case !isWindow || window.Max:
-			return nil, fmt.Errorf("grad: cannot differentiate %s", layer.Name)
-		}
+// learnt returns the parts of an op that gradients change, in the order of their vector.
+func learnt(op nn.Op) []*[]float32 {
+	switch op := op.(type) {
+	case *nn.Conv:
+		return []*[]float32{&op.Weights}
+	case *nn.Pointwise:
+		return []*[]float32{&op.Scale, &op.Shift, &op.Slopes}
+	case *Norm:
+		return learnt(&op.Pointwise)
 	}
-	t := &Tape{net: net, backend: cpu.New(1), gradient: make([]float32, size), parts: map[*nn.Conv][]float32{}}
-	rest := t.gradient
-	for _, conv := range convolutions(net) {
-		t.parts[conv] = rest
-		_, _, rest = split(rest, conv)
-	}
-	var err error
-	if t.plan, err = nn.NewPlan(net, dims, nn.TileBudget); err != nil {
-		return nil, err
-	}
-	t.engine, err = nn.NewEngine(net, t.backend)
-	return t, err
+	return nil
 }
 
-// Close frees the tape's memory.
-func (t *Tape) Close() { t.engine.Close() }
+// Parameters gathers all that a network learns into one vector, which the layers then share.
+// Gradients have the same layout.
+func Parameters(net *nn.Network) []float32 { return gather(net, learnt) }
 
-// Gradient returns the gradient at the network's present weights. It lasts until the next call.
-func (t *Tape) Gradient(source nn.Source, loss Loss) ([]float32, error) {
-	if err := t.engine.Reload(); err != nil {
-		return nil, err
-	}
-	clear(t.gradient)
-	return t.gradient, t.engine.Trace(t.plan, source, func(tensors [][]nn.Plane) error {
-		t.reset(tensors)
-		for z, plane := range tensors[t.net.Features] {
-			if plane.Buffer != nil {
-				loss(z, cpu.Values(plane), cpu.Values(t.deltas[t.net.Features][z]))
-			}
-		}
-		for i, layer := range slices.Backward(t.net.Layers) {
-			var err error
-			switch op := layer.Op.(type) {
-			case *nn.Conv:
-				err = t.conv(op, layer.Inputs, tensors[layer.Inputs[0]], tensors[i+1], t.deltas[i+1])
-			case *nn.Window:
-				err = t.window(op, layer.Inputs[0], t.deltas[i+1])
-			}
-			if err != nil {
-				return err
-			}
+// Statistics is like [Parameters], for the running averages of the batch norms.
+func Statistics(net *nn.Network) []float32 {
+	return gather(net, func(op nn.Op) []*[]float32 {
+		if norm, ok := op.(*Norm); ok {
+			return []*[]float32{&norm.Mean, &norm.Variance}
 		}
 		return nil
 	})
 }
 
-// reset gives each plane that exists a delta of its shape.
-func (t *Tape) reset(tensors [][]nn.Plane) {
-	t.started = make([]bool, len(tensors))
-	for _, planes := range tensors[len(t.deltas):] {
-		deltas := slices.Clone(planes)
-		for z, plane := range planes {
-			if plane.Buffer != nil {
-				deltas[z].Buffer = cpu.NewBuffer(plane.Pixels() * plane.Channels)
+func gather(net *nn.Network, parts func(nn.Op) []*[]float32) (all []float32) {
+	var shared []*[]float32
+	for _, layer := range net.Layers {
+		for _, part := range parts(layer.Op) {
+			if *part != nil {
+				all, shared = append(all, *part...), append(shared, part)
 			}
 		}
-		t.deltas = append(t.deltas, deltas)
 	}
+	rest := all
+	for _, part := range shared {
+		*part, rest = rest[:len(*part):len(*part)], rest[len(*part):]
+	}
+	return all
 }
 
-// contribute adds to each plane of a tensor's delta what fill writes for it.
-func (t *Tape) contribute(tensor nn.Tensor, fill func(dst nn.Plane, z int) error) error {
-	if tensor == nn.Input {
-		return nil
+// Deployed returns the network as analysis runs it: without dropout, and with each batch norm, at
+// its running averages, folded into its convolution.
+func Deployed(net *nn.Network) *nn.Network {
+	deployed, renamed := &nn.Network{InputChannels: net.InputChannels}, []nn.Tensor{nn.Input}
+	for _, layer := range net.Layers {
+		var inputs []nn.Tensor
+		for _, t := range layer.Inputs {
+			inputs = append(inputs, renamed[t])
+		}
+		output := inputs[0]
+		switch op := layer.Op.(type) {
+		case *Dropout:
+		case *Norm:
+			output = deployed.Add(layer.Name, op.at(op.Mean, op.Variance), inputs...)
+		default:
+			output = deployed.Add(layer.Name, op, inputs...)
+		}
+		renamed = append(renamed, output)
 	}
-	defer func() { t.started[tensor] = true }()
-	for z, delta := range t.deltas[tensor] {
-		if delta.Buffer == nil {
-			continue
-		}
-		dst, sum := delta, cpu.Values(delta)
-		if t.started[tensor] {
-			t.scratch = slices.Grow(t.scratch[:0], len(sum))[:len(sum)]
-			dst.Buffer = cpu.Buffer(t.scratch)
-		}
-		if err := fill(dst, z); err != nil {
-			return err
-		}
-		if t.started[tensor] {
-			blas32.Implementation().Saxpy(len(sum), 1, t.scratch, 1, sum, 1)
-		}
-	}
-	return nil
+	deployed.Features, deployed.Classes = renamed[net.Features], renamed[net.Classes]
+	return deployed.Fused()
 }

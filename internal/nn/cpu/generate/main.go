@@ -33,14 +33,16 @@ func main() {
 		}
 	}
 	for _, s := range []isa{avx2, avx512} {
-		s.winogradIn()
+		s.winogradIn("winogradIn", side, s.spread)
 		for outputs := 2; outputs <= 4; outputs++ {
 			s.winogradOut(outputs)
+			s.winogradIn(fmt.Sprint("winogradDelta", outputs), outputs, s.evaluate)
 		}
 		s.blend("Sum")
 		s.blend("Max")
 		s.pointwise()
 		s.curve()
+		s.unrectify()
 		s.argmax()
 		s.quantise()
 		s.score(s.lanes / 4)

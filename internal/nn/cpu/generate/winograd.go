@@ -81,16 +81,17 @@ func (s isa) scratch() func(i, j int) operand.Mem {
 	return func(i, j int) operand.Mem { return at(p).Offset((i*side + j) * s.bytes()) }
 }
 
-func (s isa) loadLine(from func(n int) operand.Mem) line {
-	l := make(line, side)
+func (s isa) loadLine(length int, from func(n int) operand.Mem) line {
+	l := make(line, length)
 	for n := range l {
 		l[n] = s.load(from(n))
 	}
 	return l
 }
 
-func (s isa) winogradIn() {
-	s.text("winogradIn", "func(dst, src []float32, origin, down, across, dstStride, channels int, inside uint64)")
+// winogradIn writes a kernel that applies a transform along both axes of a square of inputs.
+func (s isa) winogradIn(name string, inputs int, transform func(d line, two, four reg.Register) line) {
+	s.text(name, "func(dst, src []float32, origin, down, across, dstStride, channels int, inside uint64)")
 	tile := s.scratch()
 	dst, src, channels, inside := base("dst"), base("src"), number("channels"), number("inside")
 	asm.ADDQ(stride("origin"), src)
@@ -99,22 +100,22 @@ func (s isa) winogradIn() {
 
 	countDown(channels, s.lanes, func() {
 		row := clone(src)
-		for i := range side {
-			p, d := clone(row), make(line, side)
+		for i := range inputs {
+			p, d := clone(row), make(line, inputs)
 			for j := range d {
 				d[j] = s.zero()
 				ifInside(inside, i, j, func() { asm.VMOVUPS(at(p), d[j]) })
 				asm.PREFETCHT0(at(p).Offset(lookAhead))
 				asm.ADDQ(across, p)
 			}
-			for j, v := range s.spread(d, two, four) {
+			for j, v := range transform(d, two, four) {
 				asm.VMOVUPS(v, tile(i, j))
 			}
 			asm.ADDQ(down, row)
 		}
 		p := clone(dst)
 		for j := range side {
-			for _, v := range s.spread(s.loadLine(func(i int) operand.Mem { return tile(i, j) }), two, four) {
+			for _, v := range transform(s.loadLine(inputs, func(i int) operand.Mem { return tile(i, j) }), two, four) {
 				asm.VMOVUPS(v, at(p))
 				asm.ADDQ(dstStride, p)
 			}
@@ -152,7 +153,7 @@ func (s isa) winogradOut(outputs int) {
 		bias, slopes := s.load(at(shifted("bias"))), base("slopes")
 		dst, down, residual, residualDown := shifted("dst"), stride("down"), base("residual"), stride("residualDown")
 		for i := range outputs {
-			y := s.collect(s.loadLine(func(j int) operand.Mem { return tile(i, j) }), outputs, powersOfTwo)
+			y := s.collect(s.loadLine(side, func(j int) operand.Mem { return tile(i, j) }), outputs, powersOfTwo)
 			eachPixel := func(p reg.Register, visit func(v reg.VecVirtual, pixel operand.Mem)) {
 				for j, v := range y {
 					ifInside(inside, i, j, func() { visit(v, at(p)) })

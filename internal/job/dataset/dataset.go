@@ -1,0 +1,199 @@
+// Package dataset finds and reads the scans that a recipe names: files, and the series on which
+// users have saved structures.
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"voxroom/config"
+	"voxroom/ingest"
+	"voxroom/ingest/input"
+	"voxroom/internal/api"
+	"voxroom/internal/job/labels"
+	"voxroom/internal/job/read"
+	"voxroom/internal/structure"
+	"voxroom/internal/volume"
+	"voxroom/pipeline/train"
+)
+
+// Finder turns a recipe's [[scans]] into sources.
+type Finder struct {
+	Recipe *config.Recipe
+	Folder string // that relative paths start from
+	Daemon *api.Client
+	Warn   func(source, warning string)
+}
+
+// Sources lists the scans. It checks that their files exist, and reads none.
+func (f Finder) Sources(ctx context.Context) (sources []train.Source, err error) {
+	for _, scans := range f.Recipe.Scans {
+		var found []train.Source
+		if scans.Saved {
+			found, err = f.saved(ctx)
+		} else {
+			found, err = f.files(ctx, scans)
+		}
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, found...)
+	}
+	return sources, nil
+}
+
+func within(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}
+
+func (f Finder) files(ctx context.Context, scans config.RecipeScans) (sources []train.Source, err error) {
+	if scans.Each == "" {
+		source, err := f.source(ctx, scans, scans.Patient, f.Folder)
+		return []train.Source{source}, err
+	}
+	parent := within(f.Folder, scans.Each)
+	entries, err := os.ReadDir(parent)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		folder := filepath.Join(parent, entry.Name())
+		if info, err := os.Stat(folder); strings.HasPrefix(entry.Name(), ".") || err == nil && !info.IsDir() {
+			continue
+		}
+		source, err := f.source(ctx, scans, entry.Name(), folder)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+	}
+	if sources == nil {
+		return nil, fmt.Errorf("%q holds no folder; each needs one for every patient", parent)
+	}
+	return sources, nil
+}
+
+func (f Finder) source(ctx context.Context, scans config.RecipeScans, patient, folder string) (train.Source, error) {
+	var paths []string
+	for _, name := range append(slices.Clone(scans.Images), scans.Labels) {
+		paths = append(paths, within(folder, name))
+		if _, err := os.Stat(paths[len(paths)-1]); err != nil {
+			return train.Source{}, err
+		}
+	}
+	images, labelFile := paths[:len(paths)-1], paths[len(paths)-1]
+	return train.Source{Patient: patient, Name: images[0], Read: func() (*train.Scan, error) {
+		scan := &train.Scan{}
+		var first volume.Identity
+		for i, path := range images {
+			v, identity, err := f.readImage(ctx, path)
+			if i == 0 {
+				first = identity
+			} else if err == nil && identity.PatientID != first.PatientID {
+				err = errors.New("its patient ID differs from the first channel's")
+			}
+			if err != nil {
+				return nil, fmt.Errorf("channel %d: %w", i+1, err)
+			}
+			scan.Volumes = append(scan.Volumes, v)
+		}
+		if scans.Labels == "" {
+			return scan, nil
+		}
+		if err := f.readLabels(ctx, scan, first, labelFile, scans.Only); err != nil {
+			return nil, fmt.Errorf("labels %q: %w", labelFile, err)
+		}
+		return scan, nil
+	}}, nil
+}
+
+// readImage returns the representative volume of the only series under path.
+func (f Finder) readImage(ctx context.Context, path string) (v *volume.Volume, identity volume.Identity, err error) {
+	problems, err := read.Reader{}.Walk(ctx, []string{path}, func(series read.Series) error {
+		if v != nil {
+			return errors.New("it holds several series; name the file or folder of one")
+		}
+		for _, warning := range series.AllWarnings() {
+			f.Warn(path, warning)
+		}
+		mapped, release, err := volume.Open(series.Volumes[series.Representative].Base)
+		if err != nil {
+			return err
+		}
+		v, identity = &volume.Volume{Header: mapped.Header, Data: slices.Clone(mapped.Data)}, series.Entries[0].Identity
+		return release()
+	})
+	for _, p := range problems {
+		if v == nil || read.Failed([]ingest.Problem{p}) != nil {
+			err = errors.Join(err, fmt.Errorf("%q: %s", p.String(), p.Reason))
+		}
+	}
+	if err == nil && v == nil {
+		err = errors.New("it holds no scan")
+	}
+	return v, identity, err
+}
+
+// readLabels gives each label of a file to the class that has its value, or in a DICOM segmentation its name.
+func (f Finder) readLabels(ctx context.Context, scan *train.Scan, identity volume.Identity, path string, only []string) error {
+	header := scan.Volumes[0].Header
+	// The recipe is the user's word that the two belong together.
+	found, err := labels.Read(ctx, labels.Request{File: input.Path(path), Scan: header, Identity: identity, Trust: true, MayBeEmpty: true})
+	if err != nil {
+		return err
+	}
+	for _, warning := range found.Warnings {
+		f.Warn(path, warning)
+	}
+	scan.Masks, scan.Unknown = make([]*structure.Mask, len(f.Recipe.Classes)), structure.Empty(header.Dims)
+	for class, name := range f.Recipe.Classes[1:] {
+		if only == nil || slices.Contains(only, name) {
+			scan.Masks[class+1] = structure.Empty(header.Dims)
+		}
+	}
+	marked := structure.Empty(header.Dims)
+	for i, s := range found.Structures {
+		mask, value, class := new(structure.Mask), found.Values[i], -1
+		if err := mask.UnmarshalBinary(s.Mask); err != nil {
+			return err
+		}
+		if marked = marked.Union(mask); s.Review && i == 0 {
+			f.Warn(path, "nothing in the file shows that it is this scan's, or which way round it lies")
+		}
+		if found.Named {
+			class = f.classOf(s.Name)
+		}
+		for c := range f.Recipe.Classes {
+			if class < 0 && slices.Contains(f.Recipe.Values(c), value) {
+				class = c
+			}
+		}
+		switch {
+		case class < 0 && slices.Contains(f.Recipe.Training.Unlabelled, value):
+			scan.Unknown = scan.Unknown.Union(mask)
+		case class < 0:
+			return fmt.Errorf("no class has the value %d; give it to one under [labels], or list it as unlabelled under [training]", value)
+		case class > 0 && scan.Masks[class] == nil:
+			return fmt.Errorf("it marks %q, which its [[scans]] table leaves out of only", f.Recipe.Classes[class])
+		case class > 0:
+			scan.Masks[class] = scan.Masks[class].Union(mask)
+		}
+	}
+	if slices.Contains(f.Recipe.Training.Unlabelled, 0) {
+		scan.Unknown = scan.Unknown.Union(structure.Where(header.Dims, func(i, j, k int) bool { return !marked.At(i, j, k) }))
+	}
+	return nil
+}
+
+// classOf returns the class of a name as people type it, or -1.
+func (f Finder) classOf(name string) int {
+	return slices.IndexFunc(f.Recipe.Classes, func(class string) bool { return strings.EqualFold(class, strings.TrimSpace(name)) })
+}

@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"math"
+	"slices"
+
+	"voxroom/config"
+	"voxroom/internal/nn"
+)
+
+// newClassifier returns a coder that turns the logits of n classes into each voxel's class.
+func newClassifier(backend nn.Backend, n int, imbalance config.Imbalance) (nn.Coder, error) {
+	if cubics := imbalance.Polynomials(); cubics != nil {
+		return &corrector{backend: backend, cubics: cubics}, nil
+	}
+	// The largest logit is that of the nearest unit vector.
+	units := make([]float32, n*n)
+	for class := range n {
+		units[class*n+class] = 1
+	}
+	return backend.Coder(units, n)
+}
+
+// corrector takes the class whose probability is highest after each has gone through its own cubic.
+type corrector struct {
+	backend nn.Backend
+	cubics  [][4]float64
+	logits  []float32
+}
+
+func (*corrector) Free() {}
+
+func (c *corrector) Encode(dst []uint8, stride int, src nn.Plane) error {
+	n, width := src.Channels, src.Rect.Dx()
+	c.logits = slices.Grow(c.logits[:0], src.Pixels()*n)[:src.Pixels()*n]
+	atOrigin := src
+	atOrigin.Rect = src.Rect.Sub(src.Rect.Min)
+	if err := nn.Download(c.backend, c.logits, width, atOrigin); err != nil {
+		return err
+	}
+	for pixel := range src.Pixels() {
+		probabilities, best, highest := c.logits[pixel*n:][:n], 0, math.Inf(-1)
+		Softmax(probabilities)
+		for class, cubic := range c.cubics {
+			p := float64(probabilities[class])
+			if corrected := cubic[0] + p*(cubic[1]+p*(cubic[2]+p*cubic[3])); corrected > highest {
+				best, highest = class, corrected
+			}
+		}
+		dst[pixel/width*stride+pixel%width] = uint8(best)
+	}
+	return nil
+}
+
+// Softmax turns logits into probabilities, in place.
+func Softmax(values []float32) {
+	highest, sum := slices.Max(values), float32(0)
+	for i, logit := range values {
+		if values[i] = 1; logit != highest {
+			// The floor keeps what follows clear of subnormal numbers, which are slow.
+			values[i] = float32(math.Exp(float64(max(logit-highest, -30))))
+		}
+		sum += values[i]
+	}
+	for i := range values {
+		values[i] /= sum
+	}
+}
