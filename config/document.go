@@ -18,13 +18,16 @@ import (
 
 // Mistake is one fault in a TOML file.
 type Mistake struct {
-	File   string
-	Line   int    // 0 if the fault is something left out
-	Key    string // dotted; empty if the line cannot be parsed
-	Remedy string // what is wrong, and what to write instead
+	File   string `json:"file"`   // empty if the fault is no one file's
+	Line   int    `json:"line"`   // 0 if the fault is something left out
+	Key    string `json:"key"`    // dotted; empty if the line cannot be parsed
+	Remedy string `json:"remedy"` // what is wrong, and what to write instead
 }
 
 func (m *Mistake) Error() string {
+	if m.File == "" {
+		return m.Remedy
+	}
 	place := m.File
 	if m.Line > 0 {
 		place += ":" + strconv.Itoa(m.Line)
@@ -33,6 +36,21 @@ func (m *Mistake) Error() string {
 		place += ": " + m.Key
 	}
 	return place + ": " + m.Remedy
+}
+
+// Mistakes lists the faults that an error joins.
+func Mistakes(err error) []*Mistake {
+	mistakes := []*Mistake{}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			mistakes = append(mistakes, Mistakes(err)...)
+		}
+	} else if mistake, ok := errors.AsType[*Mistake](err); ok {
+		mistakes = append(mistakes, mistake)
+	} else if err != nil {
+		mistakes = append(mistakes, &Mistake{Remedy: err.Error()})
+	}
+	return mistakes
 }
 
 // document is a decoded TOML file that remembers where its keys stood.
@@ -73,7 +91,7 @@ func (d *document) require(ok bool, key, format string, args ...any) {
 
 // oneOf records a mistake unless the value is among the choices.
 func (d *document) oneOf(key, value string, choices []string) {
-	d.require(slices.Contains(choices, value), key, `%q is unknown; write one of "%s"`, value, strings.Join(choices, `", "`))
+	d.require(slices.Contains(choices, value), key, `%q is unknown; %swrite one of "%s"`, value, Suggest(value, choices), strings.Join(choices, `", "`))
 }
 
 // err returns all that require recorded.

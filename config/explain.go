@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -19,8 +21,7 @@ func explain(file string, text []byte, schema reflect.Type, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var mistakes []error
 		for _, e := range unknown.Errors {
-			table, _ := follow(schema, e.Key())
-			mistakes = append(mistakes, mistake(&e, "no such key; the keys here are "+strings.Join(keysOf(table), ", ")))
+			mistakes = append(mistakes, mistake(&e, "no such key; "+remedyForKey(schema, e.Key())))
 		}
 		return errors.Join(mistakes...)
 	}
@@ -39,6 +40,33 @@ func explain(file string, text []byte, schema reflect.Type, err error) error {
 		return mistake(e, "wrong kind of value; write "+describe(field))
 	}
 	return mistake(e, cause)
+}
+
+func remedyForKey(schema reflect.Type, key toml.Key) string {
+	table, _ := follow(schema, key)
+	last := strings.ToLower(key[len(key)-1])
+	if len(key) > 1 && slices.Contains(keysOf(schema), last) {
+		return "it belongs above the first line in [brackets], so move it up"
+	}
+	for field := range element(schema).Fields() {
+		if len(key) == 1 && slices.Contains(keysOf(field.Type), last) {
+			return "it belongs in the table " + keyOf(field) + ", so move it under that line"
+		}
+	}
+	return Suggest(last, keysOf(table)) + "the keys here are " + strings.Join(keysOf(table), ", ")
+}
+
+// Suggest returns `did you mean "CHOICE"? If not, ` for the choice that a word may be a misspelling of, or else "".
+func Suggest(word string, choices []string) string {
+	if len(choices) == 0 || len(word) > 100 {
+		return ""
+	}
+	distance := func(choice string) int { return levenshtein.ComputeDistance(strings.ToLower(word), choice) }
+	nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) > max(2, len(word)/4) || distance(nearest) >= len(word) {
+		return ""
+	}
+	return fmt.Sprintf("did you mean %q? If not, ", nearest)
 }
 
 // follow returns the type of the key's field, or of the last table on the way to one that is missing.

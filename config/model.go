@@ -1,17 +1,9 @@
 package config
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"voxroom/internal/preset"
 	"voxroom/internal/volume"
@@ -29,6 +21,7 @@ const builtInPrefix = "builtin:"
 // Model says how to analyse and show the volumes of some types. Encoded as TOML, it is a model file.
 type Model struct {
 	Name        string `toml:"-"` // its file's name, less ".toml"
+	BuiltIn     bool   `toml:"-" json:"-"`
 	Description string `toml:"description,omitempty" json:"-"`
 	// Types are those that it serves. NewTypes are served too, and need not exist yet.
 	Types    []string `toml:"types,omitempty"`
@@ -90,55 +83,17 @@ const (
 	None       = "none"
 )
 
-// NetworkFiles returns the folder that holds the ONNX file and any weights beside it, and the file's name there.
-func (m *Model) NetworkFiles() (fsys fs.FS, name string) {
-	if name, ok := strings.CutPrefix(m.Network, builtInPrefix); ok {
-		return builtInFiles, name + ".onnx"
-	}
-	file := m.NetworkPath()
-	return os.DirFS(filepath.Dir(file)), filepath.Base(file)
-}
+// Serves returns the types that the model lists, old and new.
+func (m *Model) Serves() []string { return slices.Concat(m.Types, m.NewTypes) }
 
-// NetworkPath returns the path of the ONNX file, or "" if it is built in.
-func (m *Model) NetworkPath() string {
-	switch {
-	case strings.HasPrefix(m.Network, builtInPrefix):
-		return ""
-	case filepath.IsAbs(m.Network) || m.source == nil:
-		return m.Network
-	}
-	return filepath.Join(filepath.Dir(m.source.file), m.Network)
-}
+// Conditional reports whether the model takes only some of the volumes of its types.
+func (m *Model) Conditional() bool { return len(m.Channels)+len(m.Requires) > 0 }
 
-// Hash identifies the model's content: its settings, its network and the weights beside that.
-// Comments, layout and the place of the files do not count.
-func (m *Model) Hash() (string, error) {
-	fsys, name := m.NetworkFiles()
-	network, err := fs.ReadFile(fsys, name)
-	if err != nil {
-		return "", fmt.Errorf("model %s: %w", m.Name, err)
+// ChannelNames returns the names of the channels, in order.
+func (m *Model) ChannelNames() []string {
+	names := []string{}
+	for _, c := range m.Channels {
+		names = append(names, c.Name)
 	}
-	settings := *m
-	settings.Network = ""
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(settings); err != nil {
-		return "", fmt.Errorf("model %s: %w", m.Name, err)
-	}
-	hash.Write(network)
-	neighbours, err := fs.ReadDir(fsys, ".")
-	if err != nil {
-		return "", fmt.Errorf("model %s: %w", m.Name, err)
-	}
-	for _, file := range neighbours {
-		// ONNX spells out the name of each file of weights that it refers to.
-		if file.IsDir() || path.Ext(file.Name()) == modelExtension || file.Name() == name || !bytes.Contains(network, []byte(file.Name())) {
-			continue
-		}
-		weights, err := fs.ReadFile(fsys, file.Name())
-		if err != nil {
-			return "", fmt.Errorf("model %s: %w", m.Name, err)
-		}
-		hash.Write(weights)
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return names
 }

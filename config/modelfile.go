@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,34 +15,69 @@ import (
 
 const (
 	modelExtension = ".toml"
+	maxFileBytes   = 1 << 20
 	maxSpacing     = 1.5 // mm; coarser loses thin bone and small lesions
 	maxClasses     = 256 // a voxel's class is one byte
 )
 
 // LoadModelFile reads one model file, and checks that its types and its network exist.
-func LoadModelFile(path string) (*Model, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("model file: %w", err)
-	}
-	m, err := decodeModel(path, data)
+func LoadModelFile(path string) (*Model, error) { return builtIn().loadFile(path) }
+
+// loadFile reads a model file that may use the set's types.
+func (s *Models) loadFile(path string) (*Model, error) {
+	m, err := readModel(path)
 	if err != nil {
 		return nil, err
 	}
-	known := builtIn().Types()
-	for _, name := range m.Types {
-		m.source.require(slices.Contains(known, name), "types", "no type is called %q; the types are %s", name, strings.Join(known, ", "))
-	}
-	if m.Network != "" {
-		info, err := fs.Stat(m.NetworkFiles())
-		m.source.require(err == nil && info.Mode().IsRegular(), "network",
-			`cannot open %q; name an ONNX file by its path from this file's folder, or write "builtin:general"`, m.Network)
-	}
+	m.checkTypes(slices.Concat(s.Types(), m.NewTypes))
 	if err := m.source.err(); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
+
+// readModel is decodeModel for a file on disk, whose network it looks for too.
+func readModel(path string) (*Model, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes) {
+		return nil, &Mistake{File: path, Remedy: "a model file is plain text of under a megabyte; rename this or move it away"}
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("model file: %w", err)
+	}
+	m, err := decodeModel(path, data)
+	if err != nil || m.Network == "" {
+		return m, err
+	}
+	networks, _ := fs.Glob(builtInFiles, "*.onnx") // the pattern is sound
+	info, err := fs.Stat(m.NetworkFiles())
+	m.source.require(err == nil && info.Mode().IsRegular(), "network", "cannot open %q; name an ONNX file by its path from this file's folder, or one of %s",
+		m.Network, builtInPrefix+strings.ReplaceAll(strings.Join(networks, ", "+builtInPrefix), ".onnx", ""))
+	return m, nil
+}
+
+// checkTypes catches a misspelt type.
+func (m *Model) checkTypes(known []string) {
+	check := func(key string, names []string) {
+		for _, name := range names {
+			m.source.require(slices.Contains(known, name), key, "no type is called %q; %sthe types are %s, and those under new_types",
+				name, Suggest(name, known), strings.Join(known, ", "))
+		}
+	}
+	check("types", m.Types)
+	for i, c := range m.Channels {
+		check(fmt.Sprintf("channels.%d.types", i+1), c.Types)
+	}
+}
+
+func (m *Model) keyOfType(name string) string {
+	if slices.Contains(m.NewTypes, name) {
+		return "new_types"
+	}
+	return "types"
+}
+
+var typeName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 
 // decodeModel fails on a file that cannot be decoded, and leaves wrong values in the model's source.
 func decodeModel(path string, data []byte) (*Model, error) {
@@ -75,6 +111,9 @@ func (m *Model) check(d *document) {
 		d.require(w.Name != "", key+"name", `missing; write name = "Bone", for example`)
 		d.require(volume.Finite(w.Center), key+"center", "write the value that is shown mid-grey")
 		d.require(w.Width > 0 && volume.Finite(w.Width), key+"width", "write a width above 0")
+	}
+	for _, name := range m.NewTypes {
+		d.require(typeName.MatchString(name), "new_types", `%q will not do; write up to 40 small letters, digits and hyphens, such as "mr-prostate"`, name)
 	}
 	m.checkInput(d)
 	m.checkPresets(d)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,10 +16,13 @@ import (
 // GeneralModel names the model for volumes whose type has none.
 const GeneralModel = "general"
 
-// Models is a set of models in which each type has at most one.
+// Models is a set of models. Each type has at most one that takes any volume of that type, and any
+// number that set conditions.
 type Models struct {
+	// Dir is the folder of those that are not built in, or "".
+	Dir    string
 	byName map[string]*Model
-	byType map[string]*Model
+	byType map[string]*Model // those without conditions
 }
 
 var builtIn = sync.OnceValue(func() *Models {
@@ -34,6 +38,7 @@ var builtIn = sync.OnceValue(func() *Models {
 		if err != nil {
 			panic(err)
 		}
+		m.BuiltIn = true
 		models.add(m)
 	}
 	return models
@@ -49,29 +54,46 @@ func LoadModels(dir string) (*Models, error) {
 	if err != nil {
 		return nil, fmt.Errorf("models folder: %w", err)
 	}
-	models := &Models{byName: maps.Clone(builtIn().byName), byType: maps.Clone(builtIn().byType)}
-	claimed := map[string]*Model{}
+	models := &Models{Dir: dir, byName: maps.Clone(builtIn().byName), byType: maps.Clone(builtIn().byType)}
+	var own []*Model
 	var mistakes []error
 	for _, file := range files {
 		// Editors and macOS leave hidden companions of a file, with the same ending.
-		if strings.HasPrefix(file.Name(), ".") || !strings.EqualFold(filepath.Ext(file.Name()), modelExtension) {
+		name := strings.ToLower(file.Name())
+		if strings.HasPrefix(name, ".") {
 			continue
 		}
-		m, err := LoadModelFile(filepath.Join(dir, file.Name()))
-		if err != nil {
+		path := filepath.Join(dir, file.Name())
+		if strings.HasSuffix(name, modelExtension+".txt") {
+			mistakes = append(mistakes, &Mistake{File: path, Remedy: `an editor has added ".txt" to the name; take that off, or move the file away`})
+		} else if filepath.Ext(name) != modelExtension {
+			continue
+		} else if m, err := readModel(path); err != nil {
 			mistakes = append(mistakes, err)
-			continue
+		} else {
+			own = append(own, m)
 		}
-		for _, name := range m.Types {
-			if rival := claimed[name]; rival != nil && rival != m {
-				mistakes = append(mistakes, m.source.mistake("types", "%s serves %q too; remove it from one of the two", rival.source.file, name))
+	}
+	for _, m := range own {
+		if twin := models.byName[m.Name]; twin != nil && !twin.BuiltIn {
+			m.source.require(false, "", "%s has the same name; rename one of the two", twin.source.file)
+		}
+		for _, name := range m.Serves() {
+			if rival := models.byType[name]; rival != nil && !rival.BuiltIn && !m.Conditional() {
+				m.source.require(false, m.keyOfType(name), "%s serves %q too; remove it from one of the two", rival.source.file, name)
 			}
-			claimed[name] = m
 		}
 		models.add(m)
 	}
-	if len(mistakes) > 0 {
-		return nil, errors.Join(mistakes...)
+	for _, m := range own {
+		m.checkTypes(models.Types())
+		mistakes = append(mistakes, m.source.err())
+	}
+	if general := models.byName[GeneralModel]; general.Conditional() {
+		mistakes = append(mistakes, general.source.mistake("", "the model of last resort can set no channels or requires; give this file another name"))
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return nil, err
 	}
 	return models, nil
 }
@@ -79,17 +101,30 @@ func LoadModels(dir string) (*Models, error) {
 func (s *Models) add(m *Model) {
 	maps.DeleteFunc(s.byType, func(_ string, old *Model) bool { return old.Name == m.Name })
 	s.byName[m.Name] = m
-	for _, name := range m.Types {
-		s.byType[name] = m
+	for _, name := range m.Serves() {
+		if !m.Conditional() {
+			s.byType[name] = m
+		}
 	}
 }
 
-// ForType returns the model that serves the type, or else the general one.
+// ForType returns the model that takes any volume of the type, or else the general one.
 func (s *Models) ForType(name string) *Model {
-	if m, ok := s.byType[name]; ok {
-		return m
+	return cmp.Or(s.byType[name], s.byName[GeneralModel])
+}
+
+// Conditional returns the models that serve a type if their conditions are met, in the order in which
+// to try them: a folder's before the built-in ones, and then those of more channels first.
+func (s *Models) Conditional(name string) []*Model {
+	models := slices.DeleteFunc(s.All(), func(m *Model) bool { return !m.Conditional() || !slices.Contains(m.Serves(), name) })
+	rank := func(m *Model) int {
+		if m.BuiltIn {
+			return len(m.Channels)
+		}
+		return maxChannels + 1 + len(m.Channels)
 	}
-	return s.byName[GeneralModel]
+	slices.SortStableFunc(models, func(a, b *Model) int { return rank(b) - rank(a) })
+	return models
 }
 
 // Named returns the model of that name.
@@ -98,8 +133,42 @@ func (s *Models) Named(name string) (*Model, bool) {
 	return m, ok
 }
 
+// Find returns the model that a user means by a name, a model file or a bare ONNX file.
+func (s *Models) Find(choice string) (*Model, error) {
+	switch extension := filepath.Ext(choice); strings.ToLower(extension) {
+	case modelExtension:
+		return s.loadFile(choice)
+	case ".onnx":
+		return &Model{Name: strings.TrimSuffix(filepath.Base(choice), extension), Network: choice, Normalisation: Normalisation{Method: None}}, nil
+	}
+	if m, ok := s.byName[choice]; ok {
+		return m, nil
+	}
+	return nil, fmt.Errorf("no model is called %q; %sname a .toml or .onnx file, or one of %s", choice, Suggest(choice, s.Names()), strings.Join(s.Names(), ", "))
+}
+
 // Names returns the models' names, sorted.
 func (s *Models) Names() []string { return slices.Sorted(maps.Keys(s.byName)) }
 
-// Types returns the types that some model lists, sorted.
-func (s *Models) Types() []string { return slices.Sorted(maps.Keys(s.byType)) }
+// All returns the models, by name.
+func (s *Models) All() []*Model {
+	return slices.SortedFunc(maps.Values(s.byName), func(a, b *Model) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Types returns the built-in types and those that model files add, sorted.
+func (s *Models) Types() []string {
+	types := slices.Collect(maps.Keys(builtIn().byType))
+	for _, m := range s.byName {
+		types = append(types, m.NewTypes...)
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
+// Served returns the types for which a model is used or tried.
+func (s *Models) Served(m *Model) []string {
+	if m.Conditional() {
+		return m.Serves()
+	}
+	return slices.DeleteFunc(s.Types(), func(name string) bool { return s.ForType(name) != m })
+}

@@ -22,7 +22,7 @@ type Settings struct {
 
 	State         string  `toml:"state"`
 	Socket        string  `toml:"socket"` // empty means the default
-	Models        string  `toml:"models"` // empty means only the built-in ones
+	Models        string  `toml:"models"` // see ModelsDir
 	SettleSeconds float64 `toml:"settle_seconds"`
 	Backend       string  `toml:"backend"`      // "auto" or "cpu"
 	Threads       int     `toml:"threads"`      // of an analysis; 0 means all cores
@@ -32,6 +32,9 @@ type Settings struct {
 	Access        Access  `toml:"access"`
 	Keep          Keep    `toml:"keep"`
 	PACS          PACS    `toml:"pacs"`
+
+	defaultModels string
+	source        *document // nil if there is no file
 }
 
 // Drop is a watched folder.
@@ -53,6 +56,8 @@ type HDF5Hints struct {
 type Access struct {
 	Readers string `toml:"readers"`
 	Admins  string `toml:"admins"`
+	// Teachers, with the admins, are those whose choices of type teach the classifier. Empty means all readers.
+	Teachers string `toml:"teachers"`
 }
 
 // Keep says what the store may forget. 0 means no limit.
@@ -73,6 +78,20 @@ func (s *Settings) Settle() time.Duration {
 
 // Hung returns how long a worker may go without progress, or 0.
 func (s *Settings) Hung() time.Duration { return time.Duration(s.HungSeconds * float64(time.Second)) }
+
+// ModelsDir returns the folder of model files: the one named, else models.d beside the settings
+// file while there is one, else "".
+func (s *Settings) ModelsDir() string {
+	if _, err := os.Stat(s.defaultModels); errors.Is(err, fs.ErrNotExist) {
+		return s.Models
+	}
+	return cmp.Or(s.Models, s.defaultModels)
+}
+
+// Mistake describes a fault of a key's value.
+func (s *Settings) Mistake(key, format string, args ...any) error {
+	return cmp.Or(s.source, new(document)).mistake(key, format, args...)
+}
 
 // DropPaths returns the watched folders.
 func (s *Settings) DropPaths() (paths []string) {
@@ -104,10 +123,8 @@ func LoadSettings(file string, overrides Overrides) (*Settings, error) {
 		}
 		configDir = filepath.Dir(s.File)
 	}
-	if models := filepath.Join(configDir, "models.d"); s.Models == "" && configDir != "" {
-		if _, err := os.Stat(models); !errors.Is(err, fs.ErrNotExist) {
-			s.Models = models
-		}
+	if configDir != "" {
+		s.defaultModels = filepath.Join(configDir, "models.d")
 	}
 	if err := s.override(overrides); err != nil {
 		return nil, err
@@ -146,6 +163,7 @@ func (s *Settings) read(file string) (err error) {
 	if err != nil {
 		return err
 	}
+	s.source = d
 	place := func(key string, path *string) {
 		d.require(!strings.HasPrefix(*path, "~"), key, "~ is not expanded; write the whole path")
 		if filepath.IsAbs(*path) {
@@ -237,7 +255,7 @@ func (s *Settings) checkOverlap() error {
 	for i, a := range s.Drops {
 		for j, b := range s.Drops {
 			if inside, err := filepath.Rel(a.Path, b.Path); i != j && err == nil && filepath.IsLocal(inside) {
-				return fmt.Errorf("the drop folder %s is part of %s; name only one of them", b.Path, a.Path)
+				return s.Mistake(fmt.Sprintf("drop.%d.path", j+1), "the drop folder %s is part of %s; name only one of them", b.Path, a.Path)
 			}
 		}
 	}

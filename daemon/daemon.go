@@ -17,6 +17,7 @@ import (
 
 	"voxroom/config"
 	"voxroom/daemon/health"
+	"voxroom/daemon/library"
 	"voxroom/daemon/schedule"
 	"voxroom/daemon/server"
 	"voxroom/daemon/store"
@@ -30,6 +31,7 @@ const stopTime = 3 * time.Second
 type daemon struct {
 	started time.Time
 	store   *store.Store
+	library *library.Library
 	board   health.Board
 	current atomic.Pointer[shift]
 }
@@ -48,17 +50,20 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	settings, err := loadChecked(load)
+	settings, err := CheckSettings(load)
 	if err != nil {
 		return err
 	}
-	groups, err := server.LookUpGroups(settings.Access)
+	groups, err := server.LookUpGroups(settings)
 	if err != nil {
 		return err
 	}
 	d := &daemon{started: time.Now()}
 	if d.store, err = store.Open(settings.State); err != nil {
 		return err
+	}
+	if d.library, err = library.Open(d.store, &d.board); err != nil {
+		return errors.Join(err, d.store.Close())
 	}
 	socket := cmp.Or(settings.Socket, api.OwnSocket())
 	listener, err := server.Listen(socket, groups)
@@ -69,7 +74,7 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	served := make(chan error, 1)
 	go func() {
 		current := func() *config.Settings { return d.current.Load().settings }
-		served <- (&server.Server{Store: d.store, Status: d.status, Settings: current, Import: d.importScan}).Serve(ctx, listener)
+		served <- (&server.Server{Store: d.store, Library: d.library, Status: d.status, Settings: current, Import: d.importScan}).Serve(ctx, listener)
 	}()
 	go feedWatchdog(ctx, d.store.Ping)
 	slog.Info("serving", "socket", socket, "state", settings.State, "drop", settings.DropPaths())
@@ -90,23 +95,26 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	}
 }
 
-// loadChecked refuses a drop folder in the store, which clears away files that it does not know.
-func loadChecked(load func() (*config.Settings, error)) (*config.Settings, error) {
+// CheckSettings loads settings, and refuses those that a daemon cannot run with. It returns them
+// all the same if they could be read.
+func CheckSettings(load func() (*config.Settings, error)) (*config.Settings, error) {
 	settings, err := load()
 	if err != nil {
 		return nil, err
 	}
+	// The store clears away files that it does not know.
 	dir := store.Dir(settings.State)
-	for _, drop := range settings.Drops {
+	for i, drop := range settings.Drops {
 		if inside, err := filepath.Rel(dir, drop.Path); err == nil && filepath.IsLocal(inside) {
-			return nil, fmt.Errorf("the drop folder %s is part of the store, %s; name another drop or state folder", drop.Path, dir)
+			return settings, settings.Mistake(fmt.Sprintf("drop.%d.path", i+1), "the drop folder %s is part of the store, %s; name another drop or state folder", drop.Path, dir)
 		}
 	}
-	return settings, nil
+	_, err = server.LookUpGroups(settings)
+	return settings, err
 }
 
 func (d *daemon) begin(ctx context.Context, settings *config.Settings) {
-	s := &shift{settings: settings, scheduler: schedule.New(settings, d.store, &d.board), stopped: make(chan struct{})}
+	s := &shift{settings: settings, scheduler: schedule.New(settings, d.store, d.library, &d.board), stopped: make(chan struct{})}
 	ctx, s.stop = context.WithCancel(ctx)
 	d.current.Store(s)
 	go func() {
@@ -130,9 +138,10 @@ func (d *daemon) end() bool {
 // reload starts the scheduler again with new settings. Viewers stay connected.
 func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, error)) {
 	old := d.current.Load().settings
-	settings, err := loadChecked(load)
-	if err == nil && (settings.State != old.State || settings.Socket != old.Socket || settings.Access != old.Access || settings.Outbox() != old.Outbox()) {
-		err = errors.New("state, socket, pacs.outbox and [access] change only on a restart")
+	settings, err := CheckSettings(load)
+	if err == nil && (settings.State != old.State || settings.Socket != old.Socket ||
+		settings.Access.Readers != old.Access.Readers || settings.Access.Admins != old.Access.Admins || settings.Outbox() != old.Outbox()) {
+		err = errors.New("state, socket, pacs.outbox, access.readers and access.admins change only on a restart")
 	}
 	d.board.Track("", api.Problem{Code: "settings", Text: "the new settings were not applied", Remedy: "mend the file and reload, or restart"}, err)
 	if err == nil {

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"voxroom/config"
-	"voxroom/daemon/server"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
 	"voxroom/internal/job/analyser"
@@ -52,7 +51,7 @@ func finding(check, fine string, err error, otherwise Verdict, remedy string) Fi
 
 // Examine checks all that the daemon and the viewer need, as this user, and changes nothing.
 func Examine(ctx context.Context, load func() (*config.Settings, error)) []Finding {
-	settings, err := loadChecked(load)
+	settings, err := CheckSettings(load)
 	if err != nil {
 		return []Finding{{"settings", Fault, err.Error(), "mend the file"}}
 	}
@@ -64,15 +63,13 @@ func Examine(ctx context.Context, load func() (*config.Settings, error)) []Findi
 		}
 		findings = append(findings, checkFolder("drop folder", drop.Path, access))
 	}
-	_, groupsErr := server.LookUpGroups(settings.Access)
 	var landlockErr error
 	if !child.CanConfine() {
 		landlockErr = errors.New("this kernel has no Landlock, so workers can reach every file that the daemon can")
 	}
 	findings = append(findings,
 		checkFolder("store", store.Dir(settings.State), unix.R_OK|unix.W_OK|unix.X_OK),
-		finding("groups", "found", groupsErr, Fault, "create the group, or name another"),
-		checkModels(settings.Models),
+		checkModels(ctx, settings.ModelsDir()),
 		finding("confinement", "workers are kept to their own files", landlockErr, Note, "boot Linux 5.13 or later with landlock in lsm="),
 		checkGPU(ctx, settings),
 		checkGL(ctx),
@@ -102,16 +99,10 @@ func checkFolder(check, path string, access uint32) Finding {
 	return finding(check, path, err, Fault, remedy)
 }
 
-func checkModels(dir string) Finding {
-	models, err := config.LoadModels(dir)
+func checkModels(ctx context.Context, dir string) Finding {
+	models, err := analyser.Check(ctx, dir)
 	if err != nil {
 		return Finding{"models", Fault, err.Error(), "mend or remove the file"}
-	}
-	for _, name := range models.Names() {
-		model, _ := models.Named(name)
-		if _, err := model.Hash(); err != nil {
-			return Finding{"models", Fault, err.Error(), "let the daemon's user read the network's files"}
-		}
 	}
 	return Finding{"models", OK, strings.Join(models.Names(), ", "), ""}
 }

@@ -198,12 +198,14 @@ func TestPoisonIsSetAsideUntilRetried(t *testing.T) {
 	s := newSite(t)
 	sc := scan{seed: 1, slices: 1000}
 	s.write("large.nii", s.nifti(sc))
-	// Whether a reader lives long enough to be caught past so low a limit is chance, so a broken
-	// model holds the scan back until it has been read.
-	s.write("../models.d/broken.toml", []byte("broken"))
+	// Whether a reader lives long enough to be caught past so low a limit is chance, so a GPU
+	// worker that never answers holds the scan back until it has been read.
+	s.executable = s.dir + "/voxroom"
+	must(t, os.Link(voxroom, s.executable))
+	must(t, exec.Command("sh", "-c", `printf '#!/bin/sh\nread -r probe; read -r more' >"$0" && chmod +x "$0"`, s.dir+"/voxroom-cuda").Run())
 	s.start().await("large.nii:queued:1")
 	s.stop()
-	must(t, os.RemoveAll(s.dir+"/models.d"))
+	must(t, os.Remove(s.dir+"/voxroom-cuda"))
 	s.configure("memory_gb = 0.001")
 	checkEdits := s.keepEditing()
 	row := s.start().await("large.nii:failed:1")["large.nii"]
@@ -275,20 +277,4 @@ func TestCommandsGiveUpOnAFrozenDaemon(t *testing.T) {
 	if output, err := s.command("list").CombinedOutput(); err == nil || !strings.Contains(string(output), api.ErrFrozen.Error()) {
 		t.Errorf("%v: %s", err, output)
 	}
-}
-
-func TestScansWaitForABrokenModel(t *testing.T) {
-	long(t)
-	s := newSite(t)
-	s.write("../models.d/mine.toml", []byte("netwrok = 'mine.onnx'"))
-	sc := scan{seed: 1, slices: 4}
-	s.write("a.nii", s.nifti(sc))
-	s.start().awaitProblem("models", true)
-	s.wantScan(s.await("a.nii:queued:1")["a.nii"], sc)
-	if output, err := s.command("doctor", "--config", s.dir+"/voxroom.toml").CombinedOutput(); err == nil || !strings.Contains(string(output), "mine.toml:1: netwrok") {
-		t.Errorf("doctor: %v\n%s", err, output)
-	}
-	must(t, os.Remove(s.dir+"/models.d/mine.toml"))
-	s.await("a.nii:ready:1")
-	s.run("doctor", "--config", s.dir+"/voxroom.toml")
 }

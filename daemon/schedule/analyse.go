@@ -1,149 +1,126 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"voxroom/config"
+	"voxroom/daemon/library"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
 	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/analyser"
 	"voxroom/internal/job/child"
-	"voxroom/internal/volume"
 )
 
 // analysisSilence is generous, as the worker yields the CPU to everything else.
 const analysisSilence = 10 * time.Minute
 
-// analysisStage analyses one series at a time.
-type analysisStage struct {
-	*Scheduler
-	hashes map[string]string // of the models in use, by name
-	loaded map[*config.Model]string
-}
-
+// runAnalyses analyses one series at a time.
 func (s *Scheduler) runAnalyses(ctx context.Context) {
 	defer s.analyser.Close()
-	stage := &analysisStage{Scheduler: s}
-	if !stage.awaitModels(ctx) {
-		return
-	}
+	arrays, incomplete := s.store.Folders()
+	s.analyser.Limits.Confine = &child.Access{Read: []string{arrays, s.store.ModelsFolder()}, Write: []string{incomplete}}
 	_ = s.analyser.Probe(ctx) // Using keeps the error
 	s.showGPU()
-	s.dispatch(ctx, store.Analyse, 1, stage.analyse)
+	s.dispatch(ctx, store.Analyse, 1, func(ctx context.Context, job *store.Job) error {
+		err := s.analyse(ctx, job)
+		if library.Gone(err) {
+			return errLater // the store has taken the job off the queue, or the next plan does without what is gone
+		} else if errors.As(err, new(library.Unreadable)) {
+			return failure{err}
+		}
+		return err
+	})
 }
 
-func (a *analysisStage) analyse(ctx context.Context, job *store.Job) error {
-	if !a.awaitModels(ctx) {
-		return ctx.Err()
+func (s *Scheduler) analyse(ctx context.Context, job *store.Job) error {
+	s.library.Refresh(ctx, s.settings.ModelsDir())
+	plan, err := s.library.Plan(job.Series)
+	switch {
+	case err != nil:
+		return err
+	case plan.Series.Volume.Revision != job.Volume.Revision:
+		return errLater
+	case plan.Series.Volume != job.Volume:
+		return s.analyseOther(ctx, job, plan)
+	case plan.Fresh():
+		return s.store.PublishAnalysis(job, nil, plan.Analysed)
 	}
-	base, size, err := a.checkedVolume(job.Volume)
-	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
-		return errLater // the store has taken the job off the queue
-	} else if err != nil {
+	return s.carryOut(ctx, job, plan)
+}
+
+// analyseOther gives another volume of a series the codebook of the representative one, which must
+// thus have been analysed by the model as it is now.
+func (s *Scheduler) analyseOther(ctx context.Context, job *store.Job, plan *library.Plan) error {
+	if !plan.Fresh() {
+		if row, _ := s.store.Worklist.Row(job.Series); !plan.Series.Queued && strings.HasPrefix(row.Reason, store.AnalysisFailed) {
+			return s.store.GiveUp(job, api.Failed, row.Reason)
+		}
+		return cmp.Or(s.store.AnalyseFirst(job), errLater)
+	}
+	plan.Channels[slices.Index(plan.Channels, plan.Series.Volume)] = job.Volume
+	plan.Codebook, plan.Twin, plan.Review = plan.Series.Analysis, "", nil
+	return s.carryOut(ctx, job, plan)
+}
+
+func (s *Scheduler) carryOut(ctx context.Context, job *store.Job, plan *library.Plan) error {
+	request, size, err := s.requestFor(job.Volume, plan)
+	if err != nil {
 		return err
 	}
-	// The codes take a byte a voxel at most; resampling holds the volume as floats.
-	release, err := a.admit(ctx, size/2, 4*size)
+	// The codes take a byte a voxel at most; resampling holds the volumes as floats.
+	release, err := s.admit(ctx, size/2, 4*size)
 	if err != nil {
 		return err
 	}
 	defer release()
-	draft, err := a.store.NewDraft()
+	draft, err := s.store.NewDraft()
 	if err != nil {
 		return err
 	}
 	defer draft.Discard()
+	request.Out = draft.Dir
 
-	show := func(progress float64) { a.store.Worklist.SetProgress(job.Series, progress) }
+	show := func(progress float64) { s.store.Worklist.SetProgress(job.Series, progress) }
 	show(0)
-	defer a.store.Worklist.EndProgress(job.Series)
-	defer a.showGPU()
+	defer s.store.Worklist.EndProgress(job.Series)
+	defer s.showGPU()
 	start := time.Now()
-	result, err := a.analyser.Run(ctx, analyse.Request{Volume: base, Out: draft.Dir, ModelsDir: a.settings.Models, Threads: a.settings.Threads}, show)
+	result, err := s.analyser.Run(ctx, request, show)
 	if err != nil {
 		return failure{err}
 	}
-	err = a.store.PublishAnalysis(job, draft, store.Analysed{
-		Type: result.Type, Confidence: result.Confidence, Model: result.Model, ModelHash: a.hashes[result.Model], Backend: result.Backend,
-	})
-	if err == nil {
+	plan.Backend = result.Backend
+	if err = s.store.PublishAnalysis(job, draft, plan.Analysed); err == nil {
 		slog.Info("analysed", "series", job.Series, "backend", result.Backend, "took", time.Since(start).Round(time.Millisecond))
 	}
 	return err
 }
 
-// checkedVolume returns the base of a volume's files, once they have matched their checksums.
-func (s *Scheduler) checkedVolume(ref api.VolumeRef) (base string, size int64, err error) {
-	for _, suffix := range []string{volume.HeaderSuffix, volume.SamplesSuffix} {
-		array, err := s.store.OpenVolume(ref, suffix)
+// requestFor checks the arrays that a plan takes, and returns their places and the volumes' size.
+func (s *Scheduler) requestFor(own api.VolumeRef, plan *library.Plan) (request analyse.Request, size int64, err error) {
+	request = analyse.Request{Model: plan.Model, ModelsDir: plan.ModelsDir, Threads: s.settings.Threads}
+	for _, ref := range plan.Channels {
+		base, bytes, err := s.store.CheckedVolume(ref)
 		if err != nil {
-			return "", 0, err
+			return request, 0, err
 		}
-		if err := errors.Join(array.Check(), array.Close()); err != nil {
-			return "", 0, err
-		}
-		base, size = strings.TrimSuffix(array.Path(), suffix), array.Size()
-	}
-	return base, size, nil
-}
-
-// awaitModels waits for a broken model file to be mended, as another model would give another
-// result. It returns false if the context ends first.
-func (a *analysisStage) awaitModels(ctx context.Context) bool {
-	for ctx.Err() == nil && !a.loadModels() {
-		sleep(ctx, troubleRest)
-	}
-	return ctx.Err() == nil
-}
-
-// loadModels checks the model files, notes a change in the audit trail, and confines the worker
-// to them and the store's arrays.
-func (a *analysisStage) loadModels() (ok bool) {
-	arrays, incomplete := a.store.Folders()
-	access := &child.Access{Read: []string{arrays, a.settings.Models}, Write: []string{incomplete}}
-	hashes, loaded, digest := map[string]string{}, map[*config.Model]string{}, sha256.New()
-	models, err := config.LoadModels(a.settings.Models)
-	if err == nil {
-		for _, name := range models.Names() {
-			model, _ := models.Named(name)
-			// The built-in models are the same values each time, and are hashed only once.
-			if loaded[model] = a.loaded[model]; loaded[model] == "" && err == nil {
-				loaded[model], err = model.Hash()
-			}
-			hashes[name] = loaded[model]
-			fmt.Fprintln(digest, name, hashes[name])
-			if network := model.NetworkPath(); network != "" {
-				access.Read = append(access.Read, filepath.Dir(network), network)
-			}
+		if request.Channels, size = append(request.Channels, base), size+bytes; ref == own {
+			request.Volume = base
 		}
 	}
-	a.board.Track("", api.Problem{
-		Code: "models", Text: "scans can be viewed but are not analysed, as a model is faulty", Remedy: "mend or remove the file; analysis then resumes by itself",
-	}, err)
-	if err != nil {
-		return false
+	if plan.Codebook != "" {
+		request.Like, err = s.store.CheckedAnalysis(plan.Codebook)
+	} else if plan.Twin != "" {
+		request.Twin, err = s.store.CheckedAnalysis(plan.Twin)
 	}
-	a.loaded = loaded
-	if !maps.Equal(hashes, a.hashes) {
-		a.analyser.Close()
-		a.analyser.Limits.Confine = access
-		if err := a.store.RecordModels(fmt.Sprintf("%x", digest.Sum(nil)[:8])); err != nil {
-			a.report(string(store.Analyse), err)
-			return false
-		}
-		a.hashes = hashes
-	}
-	return true
+	return request, size, err
 }
 
 // showGPU makes a problem of falling back to the CPU, on a machine that has a card to use.

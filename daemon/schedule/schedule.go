@@ -21,6 +21,7 @@ import (
 
 	"voxroom/config"
 	"voxroom/daemon/health"
+	"voxroom/daemon/library"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
 	"voxroom/internal/job/analyser"
@@ -41,6 +42,7 @@ const (
 type Scheduler struct {
 	settings *config.Settings
 	store    *store.Store
+	library  *library.Library
 	board    *health.Board
 
 	intakes  map[string]*intake // by drop folder
@@ -59,9 +61,9 @@ type Scheduler struct {
 }
 
 // New returns a scheduler that has not started.
-func New(settings *config.Settings, st *store.Store, board *health.Board) *Scheduler {
+func New(settings *config.Settings, st *store.Store, lib *library.Library, board *health.Board) *Scheduler {
 	s := &Scheduler{
-		settings: settings, store: st, board: board,
+		settings: settings, store: st, library: lib, board: board,
 		intakes: map[string]*intake{}, kills: map[string]int{}, tidy: make(chan struct{}, 1),
 		budget: int64(settings.MemoryGB * gigabyte),
 	}
@@ -91,6 +93,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	// With two or more at once, a long series never has the next patient waiting behind it.
 	stages.Go(func() { s.dispatch(ctx, store.Assemble, min(max(runtime.NumCPU()/4, 2), 4), s.assemble) })
 	stages.Go(func() { s.runAnalyses(ctx) })
+	stages.Go(func() { s.library.Follow(ctx, s.settings.ModelsDir) })
 	stages.Go(func() { s.keep(ctx) })
 	stages.Wait()
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/user"
@@ -29,11 +28,24 @@ const (
 // peer is the user at the other end of a connection, as the kernel names them.
 type peer struct {
 	store.Actor
-	role role
+	role   role
+	groups []uint32
+}
+
+func (p peer) in(group int) bool { return group != noGroup && slices.Contains(p.groups, uint32(group)) }
+
+// teaches reports whether the peer's choices of type teach the classifier. The group is looked up
+// each time, so that it can change on a reload.
+func (p peer) teaches(settings *config.Settings) bool {
+	if p.role == admin || settings.Access.Teachers == "" {
+		return true
+	}
+	groups, err := LookUpGroups(settings)
+	return err == nil && p.in(groups.teachers)
 }
 
 // Groups holds the IDs of the groups that give the roles.
-type Groups struct{ readers, admins int }
+type Groups struct{ readers, admins, teachers int }
 
 // noGroup has no members, and to chown means no change.
 const noGroup = -1
@@ -47,22 +59,23 @@ const (
 
 // LookUpGroups finds the groups that the settings name. Where they name none, a daemon run by root
 // or the user voxroom takes the system's, if they exist. Any other daemon is its user's alone.
-func LookUpGroups(access config.Access) (Groups, error) {
+func LookUpGroups(settings *config.Settings) (Groups, error) {
 	account, err := user.Current()
 	system := err == nil && (account.Uid == "0" || account.Username == systemUser)
-	find := func(name, byDefault string) (int, error) {
+	find := func(key, name, byDefault string) (int, error) {
 		group, err := user.LookupGroup(cmp.Or(name, byDefault))
 		switch {
 		case name == "" && (err != nil || !system):
 			return noGroup, nil
 		case err != nil:
-			return noGroup, fmt.Errorf("settings: [access] names the group %q, which cannot be found; create it with groupadd", name)
+			return noGroup, settings.Mistake("access."+key, "the group %q cannot be found; create it with groupadd, or name another", name)
 		}
 		return strconv.Atoi(group.Gid)
 	}
-	readers, readersErr := find(access.Readers, systemReaders)
-	admins, adminsErr := find(access.Admins, systemAdmins)
-	return Groups{readers, admins}, errors.Join(readersErr, adminsErr)
+	readers, readersErr := find("readers", settings.Access.Readers, systemReaders)
+	admins, adminsErr := find("admins", settings.Access.Admins, systemAdmins)
+	teachers, teachersErr := find("teachers", settings.Access.Teachers, "")
+	return Groups{readers, admins, teachers}, errors.Join(readersErr, adminsErr, teachersErr)
 }
 
 func (g Groups) identify(conn *net.UnixConn) (peer, error) {
@@ -80,12 +93,11 @@ func (g Groups) identify(conn *net.UnixConn) (peer, error) {
 	if err := errors.Join(controlErr, err); err != nil {
 		return peer{}, err
 	}
-	p := peer{Actor: store.Actor{UID: int(credentials.Uid)}}
-	member := func(group int) bool { return group != noGroup && slices.Contains(groups, uint32(group)) }
+	p := peer{Actor: store.Actor{UID: int(credentials.Uid)}, groups: groups}
 	switch {
-	case p.UID == 0 || p.UID == os.Geteuid() || member(g.admins):
+	case p.UID == 0 || p.UID == os.Geteuid() || p.in(g.admins):
 		p.role = admin
-	case member(g.readers):
+	case p.in(g.readers):
 		p.role = reader
 	}
 	return p, nil

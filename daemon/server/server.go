@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"voxroom/config"
+	"voxroom/daemon/library"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
 	"voxroom/internal/job/analyse"
@@ -41,6 +42,7 @@ var largeBodies = map[string]int64{saveStructure: maxStructureBytes, importScan:
 // Server holds what the handlers need.
 type Server struct {
 	Store    *store.Store
+	Library  *library.Library
 	Status   func() api.Status
 	Settings func() *config.Settings
 	Import   func(context.Context, store.Actor, io.Reader) ([]api.Series, error)
@@ -83,6 +85,17 @@ func (s *Server) routes() []route {
 		{"PUT /v1/series/{id}/pin", reader, s.pin},
 
 		{importScan, reader, s.importScan},
+		{"GET /v1/models", reader, s.catalogue},
+		{"PUT /v1/series/{id}/type/{name}", reader, s.setType},
+		{"DELETE /v1/series/{id}/type", reader, s.setType},
+		{"PUT /v1/series/{id}/model/{name}", reader, s.setModel},
+		{"DELETE /v1/series/{id}/model", reader, s.setModel},
+		{"POST /v1/series/{id}/volumes/{volume}/analyse", reader, s.analyseVolume},
+		{"GET /v1/stale", admin, s.stale},
+		{"POST /v1/stale/reanalyse", admin, s.stale},
+		{"GET /v1/lessons", admin, s.lessons},
+		{"DELETE /v1/lessons/{id}", admin, s.unteach},
+
 		{"GET /v1/series/{id}/structures", reader, s.listWorks(store.Structure)},
 		{"GET /v1/structures/{id}", reader, s.readWork(store.Structure)},
 		{saveStructure, reader, s.saveStructure},
@@ -151,7 +164,7 @@ func (route route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case errors.As(err, &refusal):
 	case errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrNoWork):
 		refusal.Status = http.StatusNotFound
-	case errors.Is(err, store.ErrNoFiles) || errors.Is(err, store.ErrChanged) || errors.Is(err, store.ErrNames):
+	case errors.Is(err, store.ErrNoFiles) || errors.Is(err, store.ErrNoVolume) || errors.Is(err, store.ErrChanged) || errors.Is(err, store.ErrNames):
 		refusal.Status = http.StatusConflict
 	case errors.As(err, new(store.Unfit)):
 		refusal.Status = http.StatusBadRequest

@@ -39,15 +39,6 @@ func (s *Store) RecordExport(by Actor, series string, export api.Export) error {
 	})
 }
 
-// RecordModels notes the digest of the models in use, if it is not the last one noted.
-func (s *Store) RecordModels(digest string) error {
-	return s.update(func(t *transaction) {
-		if scalar[string](t, `SELECT detail FROM audit WHERE series = '' AND action = 'models' ORDER BY id DESC LIMIT 1`) != digest {
-			t.audit(Daemon, "models", "", digest)
-		}
-	})
-}
-
 // Audit returns the trail from a time on, oldest first: all of it, or else that of one series.
 func (s *Store) Audit(since time.Time, series string) ([]api.AuditRecord, error) {
 	records := []api.AuditRecord{}

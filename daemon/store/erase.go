@@ -56,6 +56,7 @@ func (s *Store) Erase(by Actor, series string, names api.Names) (erased []string
 		}
 		for _, series := range erased {
 			t.changeTwins(series)
+			t.discardDerived(series)
 			t.discard(`series = ?`, series)
 			for _, file := range column[int64](t, `DELETE FROM entries WHERE series = ? RETURNING file`, series) {
 				t.exec(`UPDATE files SET reread = NULL, path = iif(EXISTS (SELECT 1 FROM entries WHERE file = ?1), path, NULL) WHERE id = ?1`, file)

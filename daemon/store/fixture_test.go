@@ -118,7 +118,7 @@ func (f *fixture) analyse(job *Job) {
 	f.must(err)
 	defer draft.Discard()
 	f.must(os.WriteFile(filepath.Join(draft.Dir, "codes.raw"), make([]byte, sliceBytes), 0o600))
-	f.must(f.PublishAnalysis(job, draft, Analysed{Type: "other", Model: "general"}))
+	f.must(f.PublishAnalysis(job, draft, Analysed{Verdict: Verdict{Type: "other"}, Making: Making{Model: "general"}}))
 }
 
 // send takes a scan as far as it goes, a second after the last, and returns its row.

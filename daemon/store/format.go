@@ -15,7 +15,7 @@ import (
 )
 
 // Format is the version of the store that this program writes. schema/N.sql turns N-1 into N.
-const Format = 2
+const Format = 3
 
 //go:embed schema
 var schema embed.FS

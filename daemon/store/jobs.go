@@ -41,7 +41,7 @@ func (t *transaction) enqueue(series string, kind Kind, volume int, delay time.D
 		WITH own AS (
 			SELECT j.* FROM series me CROSS JOIN series s ON s.study = me.study CROSS JOIN jobs j ON j.series = s.id WHERE me.id = ?1)
 		INSERT INTO jobs (series, kind, volume, settled, due, urgency, turn) VALUES (?1, ?2, ?3, ?4, ?4,
-			(SELECT coalesce(max(urgency), 0) FROM own WHERE series = ?1),
+			(SELECT coalesce(max(urgency), 0) FROM own WHERE series = ?1 AND urgency > 0),
 			max((SELECT coalesce(max(turn) + 1, 0) FROM own WHERE kind = ?2),
 				(SELECT coalesce(min(turn), 0) FROM jobs WHERE kind = ?2 AND urgency = 0)))
 		ON CONFLICT DO UPDATE SET settled = ?4, due = ?4, version = version + 1, attempts = 0`,
@@ -119,23 +119,13 @@ func (s *Store) Prioritise(series string) error {
 		if scalar[bool](t, `SELECT outcome = '' FROM series WHERE id = ?`, series) {
 			t.queueAnalysis(series)
 		}
-		front := max(t.now, scalar[int64](t, `SELECT coalesce(max(urgency), 0) + 1 FROM jobs`))
-		t.exec(`UPDATE jobs SET urgency = ? + (series = ?) WHERE series IN (SELECT id FROM series WHERE study = ?)`, front, series, study)
+		t.exec(`UPDATE jobs SET urgency = ? + (series = ?) WHERE series IN (SELECT id FROM series WHERE study = ?)`, t.front(), series, study)
 	})
 }
 
-// queueAnalysis queues the current representative volume, if it is stored and needs it.
-func (t *transaction) queueAnalysis(series string) {
-	var volume int
-	if t.scan([]any{&volume}, `
-		SELECT v.number FROM series s
-		JOIN revisions r ON r.series = s.id AND r.number = s.revision AND r.bundle IS NOT NULL
-		JOIN volumes v ON v.series = s.id AND v.revision = s.revision AND v.number = r.representative AND NOT flat
-		WHERE s.id = ?
-			AND NOT EXISTS (SELECT 1 FROM analyses WHERE series = s.id AND revision = s.revision AND volume = v.number)
-			AND NOT EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'analyse' AND volume = v.number)`, series) {
-		t.enqueue(series, Analyse, volume, 0)
-	}
+// front returns an urgency above all others.
+func (t *transaction) front() int64 {
+	return max(t.now, scalar[int64](t, `SELECT coalesce(max(urgency), 0) + 1 FROM jobs`))
 }
 
 // ErrNoFiles means that a series cannot be made again.
@@ -150,6 +140,9 @@ func (s *Store) Retry(by Actor, series string, settle time.Duration) error {
 		// A first attempt always queues the file's series.
 		files := column[int64](t, `UPDATE files SET attempts = 0, reread = ?
 			WHERE gone IS NULL AND id IN (SELECT file FROM entries WHERE series = ?) RETURNING id`, t.now, series)
+		if scalar[bool](t, `SELECT reason LIKE ? || '%' FROM series WHERE id = ?`, AnalysisFailed, series) {
+			t.reanalyse(series) // it may still have the analysis that the failed one was to replace
+		}
 		t.queueAnalysis(series)
 		switch {
 		case len(files) > 0:

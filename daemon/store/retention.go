@@ -91,8 +91,10 @@ func (s *Store) Tidy(p Policy) (short int64, err error) {
 	return short, err
 }
 
-// discardSuperseded drops the revisions that were replaced before the cutoff, with their analyses.
+// discardSuperseded drops the revisions that were replaced before the cutoff, with their analyses,
+// and the analyses that were.
 func (t *transaction) discardSuperseded(cutoff int64) {
+	t.discard(`id IN (SELECT id FROM analyses WHERE replaced <= ?)`, cutoff)
 	const superseded = `SELECT r.* FROM revisions r JOIN revisions next ON next.series = r.series AND next.number = r.number + 1
 		WHERE r.bundle IS NOT NULL AND next.created <= ?`
 	t.discard(`id IN (SELECT a.id FROM analyses a JOIN (`+superseded+`) r ON r.series = a.series AND r.number = a.revision)`, cutoff)

@@ -120,29 +120,3 @@ func (t *transaction) partNamesakes(fork string) {
 	}
 	t.exec(`UPDATE series SET study = ?1, patient = ?1 WHERE id = ?2`, entry.Study, fork)
 }
-
-// Analysed is the outcome of an analyse job.
-type Analysed struct {
-	Type                      string
-	Confidence                float64
-	Model, ModelHash, Backend string
-}
-
-// PublishAnalysis makes a draft the analysis of the job's volume, unless the series has moved on.
-func (s *Store) PublishAnalysis(job *Job, draft *Draft, a Analysed) error {
-	if err := draft.seal(); err != nil {
-		return err
-	}
-	return s.update(func(t *transaction) {
-		if !t.finish(job) {
-			return
-		}
-		s.publish(t, draft, job.Series)
-		t.exec(`INSERT INTO analyses (id, series, revision, volume, type, confidence, model, model_hash, backend, created) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			draft.id, job.Series, job.Volume.Revision, job.Volume.Index, a.Type, a.Confidence, a.Model, a.ModelHash, a.Backend, t.now)
-		t.exec(`UPDATE series SET outcome = '', reason = '' WHERE id = ? AND outcome = 'failed' AND reason LIKE ? || '%'`, job.Series, AnalysisFailed)
-	})
-}
-
-// AnalysisFailed begins the reason of a series whose analysis was given up.
-const AnalysisFailed = "the analysis failed: "

@@ -27,7 +27,9 @@ const rowsQuery = `
 		r.bundle IS NOT NULL, coalesce(r.representative, 0),
 		(SELECT count(*) FROM volumes WHERE series = s.id AND revision = s.revision),
 		iif(r.bundle IS NULL, NULL, json_array(v.columns, v.rows, v.slices)),
-		coalesce(a.id, ''), coalesce(a.type, ''), coalesce(a.confidence, 0), coalesce(a.model, ''),
+		coalesce(a.id, ''), coalesce(nullif(s.chosen_type, ''), a.type, ''), iif(s.chosen_type = '', coalesce(a.confidence, 0), 1), coalesce(a.model, ''),
+		s.chosen_type != '', s.chosen_model != '', coalesce(a.note, ''),
+		nullif((SELECT json_group_object(volume || '', id) FROM analyses WHERE series = s.id AND codebook = a.id AND replaced IS NULL), '{}'),
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'assemble'),
 		EXISTS (SELECT 1 FROM jobs WHERE series = s.id AND kind = 'analyse'),
 		EXISTS (` + twinsOf + `),
@@ -39,9 +41,7 @@ const rowsQuery = `
 	FROM series s
 	LEFT JOIN revisions r ON r.series = s.id AND r.number = s.revision
 	LEFT JOIN volumes v ON v.series = s.id AND v.revision = s.revision AND v.number = r.representative
-	LEFT JOIN analyses a ON a.id = (
-		SELECT id FROM analyses WHERE series = s.id AND revision = s.revision AND volume = r.representative
-		ORDER BY created DESC LIMIT 1)
+	LEFT JOIN analyses a ON a.series = s.id AND a.revision = s.revision AND a.volume = r.representative AND a.replaced IS NULL
 	`
 
 // loadRows derives worklist rows from the tables.
@@ -56,7 +56,8 @@ func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 	into := []any{
 		&r.ID, &r.Revision, &r.State, &r.Reason, fromJSON{&r.Warnings}, &r.Study, fromJSON{&r.Identity}, &r.Source, &arrived, &r.Pinned, &closed,
 		&r.Viewable, &r.Representative, &r.Volumes, fromJSON{&r.Dims},
-		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &receiving, &waiting, &hasTwin, &later,
+		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &r.TypeChosen, &r.ModelChosen, &r.ModelNote, fromJSON{&r.Analyses},
+		&receiving, &waiting, &hasTwin, &later,
 		&r.Incomplete, fromJSON{&r.Spacing}, &r.Edits, &r.Structures, &r.Measurements, &damagedWork,
 	}
 	err := each(q, into, func() {

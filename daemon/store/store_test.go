@@ -64,7 +64,7 @@ func TestOpenClearsWhatACrashLeft(t *testing.T) {
 
 func TestAuditTrailIsAppendOnly(t *testing.T) {
 	f := newFixture(t)
-	f.must(f.RecordModels("digest"))
+	f.must(f.RecordModels(map[string]string{"general": "digest"}))
 	for _, statement := range []string{`DELETE FROM audit`, `UPDATE audit SET user = ''`} {
 		if _, err := f.db.Exec(statement); err == nil {
 			t.Errorf("%s succeeded", statement)

@@ -8,22 +8,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"voxroom/classifier"
-	"voxroom/config"
 	"voxroom/ingest"
 	"voxroom/internal/job/read"
-	"voxroom/internal/volume"
 )
 
 type classifiedSeries struct {
 	Source string `json:"source"`
 	classifier.Result
 	Model  string `json:"model"`
+	Note   string `json:"note,omitempty"`   // why a model that comes first is not used
 	Series string `json:"series,omitempty"` // DICOM's UID, which tells apart the series of one folder
 }
 
 func newClassify() *cobra.Command {
 	var asJSON bool
-	var modelsDir string
+	var models choosing
 	cmd := &cobra.Command{
 		Use:   "classify PATH...",
 		Short: "Name the type of each series under the paths, and the model that it gets",
@@ -31,35 +30,29 @@ func newClassify() *cobra.Command {
 			"The type is \"other\" for 2D images, for what is no patient's scan, and wherever the classifier is unsure.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			models, err := config.LoadModels(modelsDir)
-			if err != nil {
+			if err := models.start(); err != nil {
 				return err
 			}
 			rows := []classifiedSeries{}
-			problems, err := read.Reader{}.Walk(cmd.Context(), paths, func(s read.Series) error {
-				v, closeVolume, err := volume.Open(s.Volumes[s.Representative].Base)
-				if err != nil {
-					return err
-				}
-				result := classifier.BuiltIn().Classify(v)
-				rows = append(rows, classifiedSeries{s.Source, result, models.ForType(result.Type).Name, s.Entries[0].Identity.SeriesUID})
-				return closeVolume()
+			problems, err := models.walk(cmd.Context(), read.Reader{}, paths, func(s *chosen) error {
+				rows = append(rows, classifiedSeries{s.Source, s.Result, s.Model.Name, s.Note, s.Entries[0].Identity.SeriesUID})
+				return nil
 			})
 			if err != nil {
 				return err
 			}
 			printProblems(cmd, problems)
 			err = printResult(cmd, asJSON, rows, func(table io.Writer) {
-				fmt.Fprintln(table, "TYPE\tCONFIDENCE\tMODEL\tSOURCE")
+				fmt.Fprintln(table, "TYPE\tCONFIDENCE\tMODEL\tSOURCE\tNOTE")
 				for _, row := range rows {
-					fmt.Fprintf(table, "%s\t%.2f\t%s\t%q\n", row.Type, row.Confidence, row.Model, row.Source)
+					fmt.Fprintf(table, "%s\t%.2f\t%s\t%q\t%s\n", row.Type, row.Confidence, row.Model, row.Source, row.Note)
 				}
 			})
 			return errors.Join(err, read.Failed(problems))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
-	cmd.Flags().StringVar(&modelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	models.addFolderFlag(cmd.Flags())
 	return cmd
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"voxroom/config"
 	"voxroom/internal/api"
-	"voxroom/internal/job/analyse"
 	"voxroom/internal/nn/cpu"
 	"voxroom/pipeline/train"
 )
@@ -37,9 +36,9 @@ func newEvaluate() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	r.addFlags(cmd)
-	var request analyse.Request
-	cmd.Flags().StringVar(&request.Model, "model", "", "a model's name or file (default: the one that train wrote)")
-	cmd.Flags().StringVar(&request.ModelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	var models choosing
+	cmd.Flags().StringVar(&models.asked, "model", "", "a model's name or file (default: the one that train wrote)")
+	cmd.Flags().StringVar(&models.dir, "models", "", "`folder` of model files, to use with the built-in ones")
 	all := cmd.Flags().Bool("all", false, "score the patients that the recipe trains on too")
 	return withDaemon(cmd, func(client *api.Client, args []string) (any, func(io.Writer), error) {
 		if err := r.load(cmd, client, args[0]); err != nil {
@@ -54,12 +53,11 @@ func newEvaluate() *cobra.Command {
 		} else if len(sources) == 0 {
 			return nil, nil, errors.New("the recipe holds no patient out; name one with --hold-out, or add --all")
 		}
-		request.Model = cmp.Or(request.Model, r.file(".toml"))
-		model, err := analyse.Model(request)
-		if err != nil {
+		models.asked = cmp.Or(models.asked, r.file(".toml"))
+		if err := models.start(); err != nil {
 			return nil, nil, err
 		}
-		result, err := r.evaluate(cmd, model, sources)
+		result, err := r.evaluate(cmd, models.model, sources)
 		return result, result.print, err
 	})
 }

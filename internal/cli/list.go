@@ -46,6 +46,9 @@ func printSeries(w io.Writer, rows []api.Series) {
 		if row.Reason != "" {
 			notes = append(notes, row.Reason)
 		}
+		if row.ModelNote != "" {
+			notes = append(notes, row.ModelNote)
+		}
 		patient := strings.TrimSpace(row.Identity.PatientName + " " + row.Identity.PatientID)
 		printCells(w, row.ID, state, size, cmp.Or(row.Type, "-"), cmp.Or(patient, "-"), row.Source, strings.Join(append(notes, row.Warnings...), "; "))
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"voxroom/ingest/nifti"
-	"voxroom/internal/analysis"
 	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/analyser"
 	"voxroom/internal/job/read"
@@ -26,6 +24,9 @@ type processedSeries struct {
 	Type       string             `json:"type"`
 	Confidence float64            `json:"confidence"`
 	Model      string             `json:"model"`
+	Note       string             `json:"note,omitempty"`     // why a model that comes first was not used
+	Channels   map[string]string  `json:"channels,omitempty"` // the source of each, if there are several
+	Research   bool               `json:"research,omitempty"` // the classes are research output
 	Backend    string             `json:"backend"`
 	Codes      string             `json:"codes"`
 	Classes    *string            `json:"classes"`
@@ -36,7 +37,9 @@ type processedSeries struct {
 
 type processor struct {
 	out, features string
-	request       analyse.Request
+	threads       int
+	models        choosing
+	done          map[string]bool // the sets of channels
 	analyser      analyser.Analyser
 	rows          []processedSeries
 }
@@ -44,12 +47,13 @@ type processor struct {
 func newProcess() *cobra.Command {
 	var backend string
 	var asJSON bool
-	p := &processor{rows: []processedSeries{}}
+	p := &processor{rows: []processedSeries{}, done: map[string]bool{}}
 	cmd := &cobra.Command{
 		Use:   "process PATH... --out DIR",
 		Short: "Analyse each series under the paths, without a daemon",
 		Long: "Runs the daemon's pipeline once on the representative volume of each series. Writes the codes, and any classes,\n" +
-			"as NIfTI files on the input's grid, and the codebook, feature order and tree as JSON. No existing file in DIR is replaced.",
+			"as NIfTI files on the input's grid, and the codebook, feature order and tree as JSON. No existing file in DIR is replaced.\n" +
+			"Series that are the channels of one model give one result between them.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := p.start(backend, paths); err != nil {
@@ -57,10 +61,17 @@ func newProcess() *cobra.Command {
 			}
 			defer p.analyser.Close()
 			var failures []error
-			problems, err := read.Reader{Scratch: p.out}.Walk(cmd.Context(), paths, func(s read.Series) error {
-				if h := s.Volumes[s.Representative].Header; h.Flat && (h.Dims[2] > 1 || p.request.Model == "") {
+			problems, err := p.models.walk(cmd.Context(), read.Reader{Scratch: p.out}, paths, func(s *chosen) error {
+				if h := s.Volumes[s.Representative].Header; h.Flat && (h.Dims[2] > 1 || p.models.asked == "") {
 					cmd.PrintErrf("skipped: %q: 2D, not a volume; a single image is analysed only with --model\n", s.Source)
 					return nil
+				}
+				if len(s.Channels) > 1 {
+					set := fmt.Sprint(s.Model.Name, s.Channels[0].ID)
+					if p.done[set] {
+						return nil
+					}
+					p.done[set] = true
 				}
 				// One bad series should not cost the others.
 				if err := p.process(cmd.Context(), s, cmd.ErrOrStderr()); err != nil {
@@ -82,10 +93,9 @@ func newProcess() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&p.out, "out", "", "`folder` for the results")
-	flags.StringVar(&p.request.Model, "model", "", "a model's name, a model file or a bare .onnx file (default: the model of each volume's type)")
-	flags.StringVar(&p.request.ModelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	p.models.addFlags(flags)
 	flags.StringVar(&backend, "backend", string(analyser.Auto), "cpu, cuda, or auto for the GPU where it works")
-	flags.IntVar(&p.request.Threads, "threads", 0, "CPU threads (default: all cores)")
+	flags.IntVar(&p.threads, "threads", 0, "CPU threads (default: all cores)")
 	flags.StringVar(&p.features, "features", "", "also write the features of one small volume to this 4D NIfTI `file`")
 	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
@@ -94,17 +104,17 @@ func newProcess() *cobra.Command {
 
 // start checks the options, so that a mistake shows before any scan is read.
 func (p *processor) start(backend string, paths []string) error {
-	p.analyser.Backend, p.request.Features = analyser.Backend(backend), p.features != ""
+	p.analyser.Backend = analyser.Backend(backend)
 	if b := p.analyser.Backend; b != analyser.Auto && b != analyser.CPU && b != analyser.CUDA {
 		return usageError{fmt.Errorf("--backend is cpu, cuda or auto, not %q", backend)}
 	}
-	if err := checkThreads(p.request.Threads); err != nil {
+	if err := checkThreads(p.threads); err != nil {
 		return err
 	}
-	if p.request.Features && replacesInput(p.features, paths) {
+	if p.features != "" && replacesInput(p.features, paths) {
 		return usageError{fmt.Errorf("--features would replace the input %q", p.features)}
 	}
-	if err := analyse.CheckModel(p.request); err != nil {
+	if err := p.models.start(); err != nil {
 		return err
 	}
 	return errors.Join(os.MkdirAll(p.out, 0o777), os.MkdirAll(filepath.Dir(p.features), 0o777))
@@ -118,16 +128,17 @@ func checkThreads(threads int) error {
 	return nil
 }
 
-func (p *processor) process(ctx context.Context, s read.Series, stderr io.Writer) (err error) {
-	if p.request.Features && len(p.rows) > 0 {
+func (p *processor) process(ctx context.Context, s *chosen, stderr io.Writer) (err error) {
+	if p.features != "" && len(p.rows) > 0 {
 		return errors.New("--features takes the features of one volume, and already has them; name one series")
 	}
-	stored, request := s.Volumes[s.Representative], p.request
-	request.Volume = stored.Base
-	if request.Out, err = os.MkdirTemp(p.out, ".analysis-"); err != nil {
+	job, err := os.MkdirTemp(p.out, ".analysis-")
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(request.Out)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(job)) }()
+	request := p.models.request(s, job)
+	request.Threads, request.Features = p.threads, p.features != ""
 
 	bar := newProgressBar(stderr, filepath.Base(s.Source))
 	result, err := p.analyser.Run(ctx, request, bar.show)
@@ -135,14 +146,27 @@ func (p *processor) process(ctx context.Context, s read.Series, stderr io.Writer
 	if err != nil {
 		return err
 	}
+	result.Seconds["classify"] = s.examining.Seconds()
 	row := processedSeries{
-		Source: s.Source, Series: s.Entries[0].Identity.SeriesUID, Type: result.Type, Confidence: result.Confidence,
-		Model: result.Model, Backend: result.Backend, Warnings: append([]string{}, s.AllWarnings()...), Seconds: result.Seconds,
+		Source: s.Source, Series: s.Entries[0].Identity.SeriesUID, Type: s.Type, Confidence: s.Confidence,
+		Model: s.Model.Name, Note: s.Note, Research: s.Model.Research, Channels: map[string]string{},
+		Backend: result.Backend, Warnings: append([]string{}, s.AllWarnings()...), Seconds: result.Seconds,
+	}
+	if len(s.Channels) > 1 {
+		for i, name := range s.Model.ChannelNames() {
+			row.Channels[name] = s.sources[i]
+		}
+	}
+	if s.Note != "" {
+		fmt.Fprintf(stderr, "note: %q: %s\n", s.Source, s.Note)
+	}
+	if s.Model.Research {
+		fmt.Fprintf(stderr, "note: %q: the classes of %s are research output, not for diagnosis\n", s.Source, s.Model.Name)
 	}
 	for _, warning := range row.Warnings {
 		fmt.Fprintf(stderr, "warning: %q: %s\n", s.Source, warning)
 	}
-	if err := p.export(&row, request.Out, filepath.Join(p.out, seriesName(s)), stored.Header.Grid()); err != nil {
+	if err := p.export(&row, job, filepath.Join(p.out, seriesName(s.Series)), s.own.Grid); err != nil {
 		return err
 	}
 	p.rows = append(p.rows, row)
@@ -151,12 +175,8 @@ func (p *processor) process(ctx context.Context, s read.Series, stderr io.Writer
 
 // export turns a job's files into the user's, whose names start with base.
 func (p *processor) export(row *processedSeries, job, base string, grid volume.Grid) error {
-	description, err := os.ReadFile(filepath.Join(job, analyse.AnalysisFile))
+	a, err := analyse.ReadAnalysis(job)
 	if err != nil {
-		return err
-	}
-	var a analysis.Analysis
-	if err := json.Unmarshal(description, &a); err != nil {
 		return err
 	}
 	const codes, classes, tables = "_codes.nii", "_classes.nii", "_analysis.json"
@@ -176,9 +196,13 @@ func (p *processor) export(row *processedSeries, job, base string, grid volume.G
 		row.Classes = new(base + classes)
 		err = labels(analyse.ClassesFile, *row.Classes)
 	}
-	if err == nil && p.request.Features {
+	if err == nil && p.features != "" {
 		err = exportFeatures(filepath.Join(job, analyse.FeaturesFile), p.features, a.Grid)
 	}
+	if err != nil {
+		return err
+	}
+	description, err := os.ReadFile(filepath.Join(job, analyse.AnalysisFile))
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,11 @@ func newRoot() *cobra.Command {
 		newAudit(),
 		newBackup(),
 		newDoctor(),
+		newConfig(),
+		newModel(),
+		newReanalyse(),
+		newTeach(),
+		newLessons(),
 		newWorker(),
 	)
 	return root

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"voxroom/ingest/nifti"
-	"voxroom/internal/analysis"
 	"voxroom/internal/explore/strokes"
 	"voxroom/internal/job/analyse"
 	"voxroom/internal/job/analyser"
@@ -24,6 +22,7 @@ import (
 
 type scribbler struct {
 	marks, out string
+	models     choosing
 	request    analyse.Request
 }
 
@@ -40,8 +39,7 @@ func newScribble() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&s.marks, "marks", "", "NIfTI `file` of strokes, on the scan's voxels")
 	flags.StringVar(&s.out, "out", "", "NIfTI `file` for the labels")
-	flags.StringVar(&s.request.Model, "model", "", "a model's name, a model file or a bare .onnx file (default: the model of the volume's type)")
-	flags.StringVar(&s.request.ModelsDir, "models", "", "`folder` of model files, to use with the built-in ones")
+	s.models.addFlags(flags)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("marks"), cmd.MarkFlagRequired("out")))
 	return cmd
 }
@@ -53,7 +51,7 @@ func (s *scribbler) run(cmd *cobra.Command, path string) (err error) {
 	if sameFile(s.out, s.marks) || sameFile(s.out, path) {
 		return usageError{fmt.Errorf("--out would replace the input %q", s.out)}
 	}
-	if err := analyse.CheckModel(s.request); err != nil {
+	if err := s.models.start(); err != nil {
 		return err
 	}
 	painted, err := nifti.ReadFile(s.marks)
@@ -109,11 +107,20 @@ func (s *scribbler) readScan(cmd *cobra.Command, path string) error {
 		for _, warning := range series.AllWarnings() {
 			cmd.PrintErrf("warning: %q: %s\n", series.Source, warning)
 		}
-		source, s.request.Volume = series.Source, filepath.Join(s.request.Out, "scan")
-		return errors.Join(
-			os.Rename(stored.Base+volume.SamplesSuffix, s.request.Volume+volume.SamplesSuffix),
-			os.Rename(stored.Base+volume.HeaderSuffix, s.request.Volume+volume.HeaderSuffix),
-		)
+		source = series.Source
+		base := filepath.Join(s.request.Out, "scan")
+		if err := moveVolume(stored.Base, base); err != nil {
+			return err
+		}
+		choice, err := s.models.alone(series, base)
+		if err != nil {
+			return err
+		}
+		if choice.Note != "" && s.models.asked != "" {
+			cmd.PrintErrf("note: %q: %s\n", series.Source, choice.Note)
+		}
+		s.request = s.models.request(choice, s.request.Out)
+		return nil
 	})
 	printProblems(cmd, problems)
 	if err == nil {
@@ -132,19 +139,15 @@ func (s *scribbler) analyse(cmd *cobra.Command, scan *volume.Volume) (*strokes.C
 	if bar.clear(); err != nil {
 		return nil, err
 	}
-	description, err := os.ReadFile(filepath.Join(s.request.Out, analyse.AnalysisFile))
+	a, err := analyse.ReadAnalysis(s.request.Out)
 	if err != nil {
-		return nil, err
-	}
-	var a analysis.Analysis
-	if err := json.Unmarshal(description, &a); err != nil {
 		return nil, err
 	}
 	codes, err := os.ReadFile(filepath.Join(s.request.Out, analyse.CodesFile))
 	if err != nil {
 		return nil, err
 	}
-	return strokes.New(scan, &a, codes, strokes.Options{})
+	return strokes.New(scan, a, codes, strokes.Options{})
 }
 
 // labelByStrokes paints the marks' numbers as classes 1, 2, …, and turns the result back into those numbers.

@@ -26,9 +26,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// pretend takes a request's volume as what is to go wrong, and gives its process ID as the model.
+// pretend takes a request's volume as what is to go wrong, and gives its process ID.
 func pretend(_ context.Context, request analyse.Request, _ func(float64)) (result analyse.Result, err error) {
-	result = analyse.Result{Backend: string(CPU), Model: fmt.Sprint(os.Getpid())}
+	result = analyse.Result{Backend: string(CPU), Seconds: map[string]float64{"pid": float64(os.Getpid())}}
 	if request.Volume == "" || request.Volume == "bad job" {
 		return result, errors.New("no volume")
 	}
@@ -137,7 +137,7 @@ func TestOneCPUWorkerDoesAllJobsWithoutAWorkingGPU(t *testing.T) {
 		}
 		first, firstErr := run(t, a, "none")
 		second, secondErr := run(t, a, "none")
-		if err := errors.Join(firstErr, secondErr); err != nil || Backend(first.Backend) != CPU || first.Model != second.Model {
+		if err := errors.Join(firstErr, secondErr); err != nil || Backend(first.Backend) != CPU || first.Seconds["pid"] != second.Seconds["pid"] {
 			t.Errorf("got %+v, then %+v: %v", first, second, err)
 		}
 	}
