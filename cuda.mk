@@ -71,8 +71,6 @@ gpu-check: $(FATBIN) build/onnx-venv/ready ## Write a folder whose `run` tests a
 	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/kernels.test ./internal/nn/cuda
 	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/worker.test ./cmd/voxroom-cuda
 	cp scripts/gpu-check-run $(GPU_CHECK)/run
-	cp bench/gpu/peer.py $(GPU_CHECK)/
-	cp config/builtin/general.onnx $(GPU_CHECK)/networks/
-	PYTHONPATH=bench/features build/onnx-venv/bin/python -c \
-		'import onnx, networks; [onnx.save(make().model, f"$(GPU_CHECK)/networks/{name}.onnx") for name, make in networks.NETWORKS.items()]'
+	cp bench/gpu/peer.py bench/features/torchgraph.py $(GPU_CHECK)/
+	build/onnx-venv/bin/python bench/features/networks.py $(GPU_CHECK)/networks
 	@du -sh $(GPU_CHECK)

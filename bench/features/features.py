@@ -13,8 +13,8 @@ import faiss
 import nibabel
 import numpy as np
 import onnx
-from inputs import ROOT, VOXROOM, Floats, head_crop, print_head, print_row
-from networks import NETWORKS, Network
+from inputs import VOXROOM, Floats, head_crop, print_head, print_row
+from networks import NETWORKS
 
 # Slices, rows and columns of a small and a large volume, for each network.
 SIZES = {
@@ -91,8 +91,7 @@ def print_tables(names: list[str], thread_counts: list[int]) -> None:
     fits = []
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
-            built_in = ROOT / f"config/builtin/{name}.onnx"
-            network = NETWORKS[name]() if name in NETWORKS else Network(onnx.load(built_in))
+            network = NETWORKS[name]()
             onnx.save(network.model, path := Path(folder, f"{name}.onnx"))
             for size in SIZES[name]:
                 rows = [race(path, network.margin, head_crop(size), threads) for threads in thread_counts]

@@ -1,7 +1,13 @@
-"""Networks of the shapes that voxroom is meant for, with seeded random weights: speed does not depend on training."""
+"""Networks of the shapes that voxroom is meant for, with seeded random weights: speed does not depend on training.
 
+usage: networks.py DIR    writes each, and the built-in U-Net, as NAME.onnx and as NAME.json for torchgraph.py
+"""
+
+import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -120,7 +126,40 @@ def v_net() -> Network:
 NETWORKS: dict[str, Callable[[], Network]] = {
     "paper-cnn": paper_cnn,
     "resnet3d": resnet3d,
+    "general": lambda: Network(onnx.load(Path(__file__).parents[2] / "config/builtin/general.onnx")),
     "u-net-2d": lambda: u_net(2),
     "u-net-3d": lambda: u_net(3),
     "v-net": v_net,
 }
+
+
+def describe(model: onnx.ModelProto) -> dict[str, Any]:
+    """Returns a network in plain values, so that a machine with PyTorch needs no other package."""
+
+    def plain(attribute: onnx.AttributeProto) -> Any:
+        value = helper.get_attribute_value(attribute)
+        return value.decode() if isinstance(value, bytes) else value
+
+    graph = model.graph
+    return {
+        "input": graph.input[0].name,
+        "features": graph.output[0].name,
+        "rank": len(graph.input[0].type.tensor_type.shape.dim) - 2,
+        "weights": {tensor.name: numpy_helper.to_array(tensor).tolist() for tensor in graph.initializer},
+        "nodes": [
+            {
+                "kind": node.op_type,
+                "inputs": [name for name in node.input if name],
+                "output": node.output[0],
+                "attributes": {attribute.name: plain(attribute) for attribute in node.attribute},
+            }
+            for node in graph.node
+        ],
+    }
+
+
+if __name__ == "__main__":
+    for name, make in NETWORKS.items():
+        network = make()
+        onnx.save(network.model, Path(sys.argv[1], f"{name}.onnx"))
+        Path(sys.argv[1], f"{name}.json").write_text(json.dumps({**describe(network.model), "margin": network.margin}))

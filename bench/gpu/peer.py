@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torchgraph import TorchGraph
 
 DEVICE, PRECISION = "cuda", torch.float16
 BATCH = 16  # slices at once through a 2D network
@@ -20,70 +21,16 @@ BATCH = 16  # slices at once through a 2D network
 Layer = Callable[..., Tensor]
 
 
-def on_device(values: Any) -> Tensor:
-    return torch.as_tensor(values).to(DEVICE, PRECISION)
-
-
-def channels_last(x: Tensor) -> Tensor:
-    return x.contiguous(memory_format=torch.channels_last if x.dim() == 4 else torch.channels_last_3d)
-
-
-def sweeps(op: Any, rank: int) -> list[list[int]]:
-    return [[axis[field] for axis in op["Axes"][-rank:]] for field in ("Taps", "Stride", "Before", "Dilation")]
-
-
-def convolution(op: Any, rank: int) -> Layer:
-    taps, stride, padding, dilation = sweeps(op, rank)
-    weights = on_device(op["Weights"]).reshape(*taps, op["In"], op["Out"])
-    weights, bias = channels_last(weights.permute(rank + 1, rank, *range(rank))), on_device(op["Bias"])
-    slopes = on_device(op["Slopes"]) if any(op["Slopes"] or []) else None
-    rectify = op["Slopes"] is not None
-    convolve = functional.conv2d if rank == 2 else functional.conv3d
-
-    def layer(x: Tensor, residual: Tensor | None = None) -> Tensor:
-        y = convolve(x, weights, bias, stride, padding, dilation)
-        if residual is not None:
-            y += residual
-        if slopes is not None:
-            return functional.prelu(y, slopes)
-        return y.relu_() if rectify else y
-
-    return layer
-
-
-def build(kind: str, op: Any, rank: int) -> Layer:
-    if kind == "conv":
-        return convolution(op, rank)
-    if kind == "identity":
-        return lambda x: x
-    if kind == "concat":
-        return lambda *xs: torch.cat(xs, 1)
-    if kind in ("nearest", "linear"):
-        mode = kind if kind == "nearest" else "bilinear" if rank == 2 else "trilinear"
-        return lambda x: functional.interpolate(x, scale_factor=op[-rank:], mode=mode)
-    if kind in ("max", "mean"):
-        pool = getattr(functional, f"max_pool{rank}d" if kind == "max" else f"avg_pool{rank}d")
-        settings = sweeps(op, rank)[: 4 if kind == "max" else 3]
-        return lambda x: pool(x, *settings)
-    sys.exit(f"peer.py has no layer for {kind}")
-
-
-def encoder(job: Any, rank: int) -> Layer:
-    layers = [(build(layer["Kind"], layer["Op"], rank), layer["Inputs"]) for layer in job["Layers"]]
-    last_reader = {tensor: i for i, (_, inputs) in enumerate(layers) for tensor in inputs}
-    margins = [margin for margin in job["Margins"][::-1][:rank] for _ in range(2)]
-    features = job["Features"]
-    codebook = torch.tensor(job["Codebook"])
+def encoder(graph: dict[str, Any], centroids: list[list[float]]) -> Layer:
+    network = TorchGraph(graph, DEVICE, PRECISION).eval()
+    margins = [graph["margin"]] * 4 + [0, 0] * (graph["rank"] - 2)
+    codebook = torch.tensor(centroids)
     centre = codebook.mean(0)
-    offsets = on_device(-(codebook - centre) @ centre - (codebook - centre).square().sum(1) / 2)
-    directions = on_device(codebook - centre)
+    offsets = (-(codebook - centre) @ centre - (codebook - centre).square().sum(1) / 2).to(DEVICE, PRECISION)
+    directions = (codebook - centre).to(DEVICE, PRECISION)
 
     def encode(x: Tensor) -> Tensor:
-        tensors = {0: channels_last(functional.pad(x.to(PRECISION), margins, "reflect"))}
-        for i, (layer, inputs) in enumerate(layers):
-            tensors[i + 1] = channels_last(layer(*(tensors[t] for t in inputs)))
-            tensors = {t: value for t, value in tensors.items() if t == features or last_reader.get(t, i) > i}
-        vectors = tensors[features].movedim(1, -1).flatten(0, -2)
+        vectors = network(functional.pad(x.to(PRECISION), margins, "reflect")).flatten(0, -2)
         return functional.linear(vectors, directions, offsets).argmax(1).to(torch.uint8)
 
     return encode
@@ -105,9 +52,9 @@ def main() -> None:
     volume = torch.frombuffer(bytearray((folder / "volume.raw").read_bytes()), dtype=torch.float32)
     ours = torch.frombuffer(bytearray((folder / "codes.raw").read_bytes()), dtype=torch.uint8)
     volume = volume.reshape(job["Dims"]).pin_memory()
-    flat = all(layer["Op"]["Axes"][0]["Taps"] == 1 for layer in job["Layers"] if layer["Kind"] == "conv")
-    batches = volume[:, None].split(BATCH) if flat else (volume[None, None],)
-    encode = encoder(job, 2 if flat else 3)
+    graph = json.loads(Path(job["Network"]).read_text())
+    batches = volume[:, None].split(BATCH) if graph["rank"] == 2 else (volume[None, None],)
+    encode = encoder(graph, job["Codebook"])
 
     torch.backends.cudnn.benchmark = True
     runs = {"eager": best_time(encode, batches, job["Repeats"])}
