@@ -67,6 +67,10 @@ bench: build ## Time the analysis beside its peers (bench/features/requirements.
 	go build -o build/bench/ ./bench/features/...
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py $(ARGS)
 
+.PHONY: bench-train
+bench-train: build ## Time a training step beside PyTorch's (bench/features/requirements.txt)
+	$(PYTHON) bench/train/steps.py
+
 classifier: ## Train the embedded classifier on the corpus
 	go run ./classifier/train -corpus "$(CORPUS)" -out classifier
 

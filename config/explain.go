@@ -73,6 +73,10 @@ func Suggest(word string, choices []string) string {
 func follow(t reflect.Type, key toml.Key) (last reflect.Type, found bool) {
 next:
 	for _, part := range key {
+		if t.Kind() == reflect.Map {
+			t = t.Elem()
+			continue
+		}
 		if table := element(t); table.Kind() == reflect.Struct {
 			for _, field := range reflect.VisibleFields(table) {
 				if strings.EqualFold(keyOf(field), part) {
