@@ -18,6 +18,7 @@ import (
 	"voxroom/internal/nn/onnx"
 	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
+	"voxroom/pipeline/spots"
 	"voxroom/pipeline/vq"
 )
 
@@ -54,6 +55,7 @@ type run struct {
 	engine   *nn.Engine
 	plan     *nn.Plan // for the survey's box
 	like     *analysis.Analysis
+	spots    []spots.Spot
 	progress func(float64)
 }
 
@@ -76,7 +78,7 @@ func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, mode
 		{"prepare", func() error { return r.prepare(volumes, model, result, options) }},
 		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
 		{"codes", func() error { return r.encode(ctx, centroids, model.Imbalance, result) }},
-		{"tree", func() error { r.tally(result); return r.organise(result) }},
+		{"tree", func() error { r.codeSpots(result); r.tally(result); return r.organise(result) }},
 	} {
 		start := time.Now()
 		if err := stage.do(); err != nil {
@@ -118,6 +120,7 @@ func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Res
 	if r.like != nil {
 		r.scale.low, r.scale.high = r.like.InputRange[0], r.like.InputRange[1]
 	}
+	r.findSpots(model)
 	voxels := r.working.grid.Voxels()
 	if options.KeepFeatures {
 		count := voxels * r.net.Channels(r.net.Features)
@@ -148,15 +151,15 @@ func (r *run) prepare(volumes []*volume.Volume, model *config.Model, result *Res
 	return err
 }
 
-// fit fills in the codebook, and returns the centroids of the voxels inside. The last code is kept
-// for those outside.
+// fit fills in the codebook, and returns the centroids of the voxels inside. The last codes are kept
+// for the spots, and then for the voxels outside.
 func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float32, err error) {
 	if r.like != nil {
 		a.Codebook, a.Outside = r.like.Codebook, r.like.Outside
 		return slices.Concat(a.Inside()...), nil
 	}
 	var empty []float32
-	count := analysis.MaxCodes
+	count := analysis.MaxCodes - len(r.spots)
 	if r.survey.skipping {
 		if empty, err = r.emptyFeatures(ctx); err != nil {
 			return nil, err
@@ -172,6 +175,9 @@ func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float3
 	}
 	centroids = vq.Fit(sample, count, r.threads)
 	a.Codebook = slices.Collect(slices.Chunk(centroids, sample.Dim))
+	for range r.spots {
+		a.Codebook = append(a.Codebook, make([]float32, sample.Dim))
+	}
 	if r.survey.skipping {
 		a.Outside, a.Codebook = len(a.Codebook), append(a.Codebook, empty)
 	}
