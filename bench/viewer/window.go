@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/AllenDang/cimgui-go/imgui"
 	"github.com/go-gl/gl/v3.3-core/gl"
 
 	"voxroom/ingest/nifti"
@@ -26,10 +25,7 @@ import (
 	"voxroom/viewer/render"
 )
 
-const (
-	listedSeries = 10000
-	timedFrames  = 60
-)
+const listedSeries = 10000
 
 var largeCT = synth.AxialGrid([3]int{512, 512, 600}, volume.Vec{0.7, 0.7, 0.7})
 
@@ -88,20 +84,12 @@ func (w window) until(holds func() bool) time.Duration {
 	return time.Since(began)
 }
 
-// gesture times frames with the mouse at a place, each after an input.
-func (w window) gesture(name string, x, y float32, held bool, input func(frame int)) {
-	io := imgui.CurrentIO()
-	io.AddMousePosEvent(x, y)
-	io.AddMouseButtonEvent(0, held)
-	for n := 0; w.ui.Frame(w.screen) || n < 30; n++ { // long enough not to make a double click
-		continue
-	}
-	took := median(timedFrames, func(frame int) {
-		input(frame)
-		w.ui.Frame(w.screen)
+func (w window) settle() (took time.Duration, err error) {
+	took = w.until(func() (settled bool) {
+		settled, err = w.session.Settled()
+		return settled || err != nil
 	})
-	io.AddMouseButtonEvent(0, false)
-	fmt.Printf("| %s | %.1f ms, %.0f frames a second |\n", name, milliseconds(took), 1/took.Seconds())
+	return took, err
 }
 
 func timeWindow(ctx context.Context, voxroom string) error {
@@ -117,7 +105,11 @@ func timeWindow(ctx context.Context, voxroom string) error {
 	if err != nil {
 		return err
 	}
-	debug.FreeOSMemory() // the CT that was written
+	// The CT that was written is no part of the viewer's peak.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return err
+	}
 
 	began := time.Now()
 	w := window{screen: render.NewOffscreen(image.Pt(1920, 1080))}
@@ -132,37 +124,26 @@ func timeWindow(ctx context.Context, voxroom string) error {
 	w.session.Open(id)
 	r := w.session.Reading
 	first := w.until(func() bool { return r.Scan != nil || r.Trouble != nil })
-	all := w.until(func() (settled bool) {
-		settled, err = w.session.Settled()
-		return settled || err != nil
-	})
+	all, err := w.settle()
 	if err != nil {
 		return err
 	}
 	fmt.Printf("| Click to first slice | %.0f ms |\n| Click to all slices, structures and 3D | %.0f ms |\n", milliseconds(first), milliseconds(first+all))
-	w.timeGestures()
+	opened := w.timeGestures()
+	r.Kept.Add(r.Index, organs()...)
+	if _, err := w.settle(); err != nil {
+		return err
+	}
+	for n, kept := range w.timeGestures() {
+		fmt.Printf("| %s | %.0f frames a second; %.0f with three kept structures |\n", kept.name, 1/opened[n].frame.Seconds(), 1/kept.frame.Seconds())
+	}
+	w.timeBrush()
 
 	status, err := os.ReadFile("/proc/self/status")
 	if err != nil {
 		return err
 	}
-	kB, err := strconv.Atoi(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]))
-	fmt.Printf("| Memory, for a volume of %d MB | %d MB |\n\n", len(r.Scan.Data)>>20, kB>>10)
+	kB, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
+	fmt.Printf("| Peak memory, for a volume of %d MB | %d MB |\n\n", len(r.Scan.Data)>>20, kB>>10)
 	return err
-}
-
-func (w window) timeGestures() {
-	io := imgui.CurrentIO()
-	wheel := func(int) { io.AddMouseWheelEvent(0, -1) }
-	drag := func(name string, x, y float32) {
-		w.gesture(name, x, y, true, func(frame int) { io.AddMousePosEvent(x+10+float32(frame), y) })
-	}
-	w.gesture("Scrolling the worklist", 150, 600, false, wheel)
-	w.gesture("Scrolling axial slices", 600, 300, false, wheel)
-	w.gesture("Scrolling sagittal slices", 600, 800, false, wheel)
-	drag("Windowing three views", 600, 300)
-	drag("Turning the 3D view", 1200, 800)
-	w.session.Reading.Active, w.session.Reading.Maximised = viewer.Axial, true
-	w.gesture("Scrolling one enlarged view", 900, 500, false, wheel)
-	drag("Windowing one enlarged view", 900, 500)
 }

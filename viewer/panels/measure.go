@@ -32,23 +32,35 @@ func (u *UI) toggleRuler(shape api.Shape) {
 	}
 }
 
-func (u *UI) measuringTools(r *viewer.Reading) {
-	for _, ruler := range rulers {
+// measuringTools adds a button for each tool if there is room, and else one menu for all.
+func (u *UI) measuringTools(r *viewer.Reading, roomy bool) {
+	all := r.Measurements()
+	if !roomy {
+		u.menu("measurements", "Measure", "Measure lengths, angles and regions", func() {
+			for _, ruler := range rulers {
+				if imgui.MenuItemBoolV(ruler.name, strings.ToUpper(ruler.key), u.measuring(ruler.shape), true) {
+					u.toggleRuler(ruler.shape)
+				}
+			}
+			u.listMeasurements(r, all)
+		})
+		return
+	}
+	for n, ruler := range rulers {
+		if n > 0 {
+			imgui.SameLine()
+		}
 		if u.button(ruler.name, u.measuring(ruler.shape), fmt.Sprintf("%s (%s)", ruler.tip, strings.ToUpper(ruler.key))) {
 			u.toggleRuler(ruler.shape)
 		}
-		imgui.SameLine()
 	}
-	all := r.Measurements()
-	imgui.BeginDisabledV(len(all) == 0)
-	u.menu("measurements", fmt.Sprint(len(all)), "List the measurements", func() { u.measurementsMenu(r, all) })
-	imgui.EndDisabled()
+	if len(all) > 0 {
+		imgui.SameLine()
+		u.menu("measurements", fmt.Sprintf("List (%d)", len(all)), "Go back to a measurement, or remove it", func() { u.listMeasurements(r, all) })
+	}
 }
 
-func (u *UI) measurementsMenu(r *viewer.Reading, all []*viewer.Measurement) {
-	if len(all) == 0 {
-		imgui.CloseCurrentPopup()
-	}
+func (u *UI) listMeasurements(r *viewer.Reading, all []*viewer.Measurement) {
 	for n, m := range all {
 		imgui.PushIDInt(int32(n))
 		at, size := imgui.CursorScreenPos(), xy(u.px(300), imgui.FrameHeight())

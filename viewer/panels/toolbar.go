@@ -19,10 +19,10 @@ func (u *UI) drawToolbar(at image.Rectangle) {
 	u.region("toolbar", at, xy(u.px(gutter), margin), func() {
 		u.write(pen{titleSize, bright}, xy(u.px(gutter), (float32(at.Dy())-u.px(titleSize))/2), alignLeft, u.px(120), "voxroom")
 		// The tools start above the images where there is room, and else further left.
-		const toolsWidth, sessionWidth = 940, 180
+		const toolsWidth, rulersWidth, sessionWidth = 1000, 220, 180
 		imgui.SetCursorPosX(max(u.px(100), min(u.px(worklistWidth), float32(at.Dx())-u.px(toolsWidth+sessionWidth))))
 		if r := u.shown(); r != nil {
-			u.readingTools(r.Focused())
+			u.readingTools(r.Focused(), float32(at.Dx())-imgui.CursorPosX() >= u.px(toolsWidth+sessionWidth+rulersWidth) || r.Series.Volumes == 1 && !r.Outdated)
 			imgui.SameLine()
 		}
 		imgui.SetCursorPosX(max(imgui.CursorPosX(), float32(at.Dx())-u.px(sessionWidth)))
@@ -41,7 +41,7 @@ func (u *UI) toggleIdentity() {
 	u.worklist.search = "" // it is often a name
 }
 
-func (u *UI) readingTools(r *viewer.Reading) {
+func (u *UI) readingTools(r *viewer.Reading, roomy bool) {
 	u.menu("window", "Window", "Window presets (1 to 9)", func() { u.windowMenu(r) })
 	if !r.Flat() {
 		imgui.SameLine()
@@ -60,10 +60,10 @@ func (u *UI) readingTools(r *viewer.Reading) {
 		r.ResetView()
 	}
 	imgui.SameLineV(0, u.px(18))
-	u.measuringTools(r)
+	u.measuringTools(r, roomy)
 	if r.Series.Volumes > 1 {
 		imgui.SameLineV(0, u.px(18))
-		imgui.SetNextItemWidth(u.px(170))
+		imgui.SetNextItemWidth(u.px(140))
 		number := int32(r.WantedVolume() + 1)
 		if imgui.SliderIntV("##volume", &number, 1, int32(r.Series.Volumes), fmt.Sprintf("Volume %%d of %d", r.Series.Volumes), imgui.SliderFlagsNoInput) {
 			r.ShowVolume(int(number) - 1)
@@ -72,7 +72,7 @@ func (u *UI) readingTools(r *viewer.Reading) {
 	}
 	if r.Outdated && !r.Withdrawn {
 		imgui.SameLineV(0, u.px(18))
-		if u.button("Load the new images", true, "The series has changed since you opened it. Its structures start afresh.") {
+		if u.button("Load the new images", true, "The series has changed since you opened it. What you have kept and measured is carried over.") {
 			r.Refresh()
 		}
 	}

@@ -16,14 +16,17 @@ type layerMap struct {
 
 // ofCodes numbers the layers as the table does.
 func (m *layerMap) ofCodes(s *Scan, p Plane, atlas *explore.Atlas, table *explore.Table) {
-	inverse := atlas.Grid.Inverse()
-	l := newLattice(p, s.reach, atlas.Grid.Origin, func(d volume.Vec) float64 {
-		return 1 / volume.Vec{inverse[0].Dot(d), inverse[1].Dot(d), inverse[2].Dot(d)}.Norm()
-	})
+	inverse, dims := atlas.Grid.Inverse(), atlas.Grid.Dims
+	inVoxels := func(d volume.Vec) volume.Vec {
+		return volume.Vec{inverse[0].Dot(d), inverse[1].Dot(d), inverse[2].Dot(d)}
+	}
+	l := newLattice(p, s.reach, atlas.Grid.Origin, func(d volume.Vec) float64 { return 1 / inVoxels(d).Norm() })
 	m.fill(l, func(dst []uint16, start, step volume.Vec) {
+		start, step = inVoxels(start.Sub(atlas.Grid.Origin)).Add(volume.Vec{0.5, 0.5, 0.5}), inVoxels(step)
 		for n := range dst {
-			if code, ok := atlas.CodeAt(start.Add(step.Scale(float64(n)))); ok {
-				dst[n] = table.LayerOf[code]
+			x, y, z := start[0]+float64(n)*step[0], start[1]+float64(n)*step[1], start[2]+float64(n)*step[2]
+			if i, j, k := int(x), int(y), int(z); x >= 0 && y >= 0 && z >= 0 && i < dims[0] && j < dims[1] && k < dims[2] {
+				dst[n] = table.LayerOf[atlas.Codes[(k*dims[1]+j)*dims[0]+i]]
 			}
 		}
 	})

@@ -100,7 +100,9 @@ func movers() {
 	row("Pointwise", 2*bytes, peak, unit, func() error { return pointwise.Run(dst, []nn.Plane{src}, nn.Plane{}) })
 	row("Curve", 2*bytes, peak, unit, func() error { return curve.Run(dst, []nn.Plane{src}, nn.Plane{}) })
 	joined := plane(side, 2*channels)
-	row("Concatenation", 2*bytes, peak, unit, func() error { return backend.Place(joined, src, nn.Placement{Channels: channels, Step: image.Pt(1, 1)}) })
+	row("Concatenation", 2*bytes, peak, unit, func() error {
+		return backend.Place(joined, src, nn.Placement{Channels: channels, Step: image.Pt(1, 1)})
+	})
 }
 
 func main() {
