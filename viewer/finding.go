@@ -199,7 +199,7 @@ func (l *KeptList) shownNamed() (found []Found) {
 			row.Name += " (research)"
 		}
 		if row.Shown && row.Mask != nil && row.Mask.Count() > 0 {
-			found = append(found, Found{row.Name, row.Mask, "model", explore.Look{Colour: row.Colour, Opacity: row.Opacity}})
+			found = append(found, Found{Name: row.Name, Mask: row.Mask, Method: "model", Look: explore.Look{Colour: row.Colour, Opacity: row.Opacity}})
 		}
 	}
 	return found

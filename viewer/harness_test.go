@@ -1,6 +1,7 @@
 package viewer_test
 
 import (
+	"context"
 	"image"
 	"testing"
 	"time"
@@ -16,15 +17,19 @@ import (
 // desk is a session with its daemon.
 type desk struct {
 	*viewer.Session
-	t      testing.TB
-	daemon *viewertest.Daemon
-	news   chan struct{}
+	t          testing.TB
+	daemon     *viewertest.Daemon
+	news       chan struct{}
+	readLabels viewer.LabelReader
 }
 
 func newDesk(t testing.TB, daemon *viewertest.Daemon, series string) *desk {
 	d := &desk{t: t, daemon: daemon, news: make(chan struct{}, 1)}
 	d.Session = viewer.NewSession(t.Context(), daemon, viewer.Options{
 		Open: viewer.Request{Series: series}, Limits: solid.Limits{Voxels: 1 << 20, Side: 256},
+		ReadLabels: func(ctx context.Context, on api.VolumeRef, files []string, trust bool) (api.Labels, error) {
+			return d.readLabels(ctx, on, files, trust)
+		},
 		Wake: func() {
 			select {
 			case d.news <- struct{}{}:

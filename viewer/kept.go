@@ -51,6 +51,7 @@ type KeptList struct {
 	drawing  bool // a brush is down
 	listing  listing
 	gauging  bool
+	sending  sending
 	finder
 	learner
 }
@@ -109,7 +110,8 @@ type Found struct {
 	// Method is a word for how it was made.
 	Method string
 	// Look leaves the colour to the list if it is zero.
-	Look explore.Look
+	Look   explore.Look
+	Review bool
 }
 
 // Add keeps structures of a volume of the series, as one step to undo, and selects the last.
@@ -126,7 +128,7 @@ func (l *KeptList) Add(volume int, found ...Found) {
 		if f.Look == (explore.Look{}) {
 			f.Look = explore.NewLook(looks)
 		}
-		k := &Kept{volume: volume, Content: Content{Name: unique(f.Name, names), Look: f.Look, Draft: edit.New(f.Mask), removed: true}}
+		k := &Kept{volume: volume, Content: Content{Name: unique(f.Name, names), Look: f.Look, Review: f.Review, Draft: edit.New(f.Mask), removed: true}}
 		k.Stored = api.Structure{Work: api.Work{ID: api.NewID()}, Method: f.Method}
 		l.all, l.selected, added = append(l.all, k), k, append(added, k)
 	}

@@ -22,12 +22,18 @@ func (s *Session) Notice() (notice Notice, detail string, ok bool) {
 	if len(s.notices) == 0 {
 		return notice, "", false
 	}
-	if notice = s.notices[0]; notice.Cause != nil && s.HideIdentity {
-		detail = "Show identity to read the cause."
-	} else if notice.Cause != nil {
-		detail = join("", notice.Cause.Error())
+	return s.notices[0], s.Cause(s.notices[0].Cause), true
+}
+
+// Cause returns an error, which may quote a name, in words that may be shown.
+func (s *Session) Cause(err error) string {
+	switch {
+	case err == nil:
+		return ""
+	case s.HideIdentity:
+		return "Show identity to read the cause."
 	}
-	return notice, detail, true
+	return join("", err.Error())
 }
 
 // Dismiss drops the oldest notice.

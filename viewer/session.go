@@ -37,6 +37,10 @@ type Daemon interface {
 	Structure(ctx context.Context, id string) (api.Structure, error)
 	SaveStructure(ctx context.Context, s api.Structure) (api.Structure, error)
 	DeleteStructure(ctx context.Context, id string, version int) (api.Work, error)
+	RecordExport(ctx context.Context, series string, export api.Export) error
+	SendToPACS(ctx context.Context, series string, structures []string) (api.Parcel, error)
+	Outbox(ctx context.Context, series string) (api.Outbox, error)
+	Withdraw(ctx context.Context, parcel string) error
 	SetSpacing(ctx context.Context, series string, mm volume.Vec) error
 	ReadClasses(ctx context.Context, id string, dst []byte) error
 	ReadCodes(ctx context.Context, id string, dst []byte) error
@@ -44,9 +48,10 @@ type Daemon interface {
 
 // Options configures a session.
 type Options struct {
-	Open   Request  // if zero, the latest scan opens
-	Import []string // files and folders to import, and to open instead
-	Limits solid.Limits
+	Open       Request  // if zero, the latest scan opens
+	Import     []string // files and folders to import, and to open instead
+	Limits     solid.Limits
+	ReadLabels LabelReader
 	// Wake is called, from any goroutine, when Update has something to do.
 	Wake func()
 }
@@ -84,6 +89,7 @@ type Session struct {
 	touches    int  // of any series
 	notices    []Notice
 	uploads    []*upload
+	exporting  bool
 	// nothingImported is why an import gave no series. No other then opens by itself, to be taken for it.
 	nothingImported error
 

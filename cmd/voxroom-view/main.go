@@ -76,7 +76,7 @@ func newCommand(started *bool) *cobra.Command {
 			if check {
 				return printRenderer(cmd)
 			}
-			options.Daemon = api.NewClient(socket)
+			options.Daemon, options.ReadLabels = api.NewClient(socket), labelReader(socket)
 			if screenshot != "" {
 				return saveScreenshot(cmd.Context(), options, screenshot)
 			}

@@ -51,13 +51,8 @@ type Previews struct {
 	Series string
 	Grid   volume.Grid
 	Codes  []byte
-	Layers []Preview
-}
-
-// Preview is codes that are shown as one.
-type Preview struct {
-	Name   string
-	Member [analysis.MaxCodes]bool
+	// Members holds the codes of each surface.
+	Members [][analysis.MaxCodes]bool
 }
 
 // Write is like [Set.Write], for STL. The surfaces are those of the analysis's own grid.
@@ -67,10 +62,10 @@ func (p *Previews) Write(ctx context.Context, trail Auditor, dir string, finish 
 			return err
 		}
 		index := mesh.NewCodes(p.Grid, p.Codes)
-		for n, layer := range p.Layers {
-			surface, err := index.Surface(&layer.Member, finish)
+		for n := range p.Members {
+			surface, err := index.Surface(&p.Members[n], finish)
 			if err == nil {
-				err = out.file(fileName(n+1, layer.Name)+".stl", func(w io.Writer) error { return writeSTL(w, surface, p.Series, p.Grid.Known) })
+				err = out.file(fmt.Sprint(n+1, ".stl"), func(w io.Writer) error { return writeSTL(w, surface, p.Series, p.Grid.Known) })
 			}
 			if err != nil {
 				return err

@@ -28,7 +28,8 @@ type Options struct {
 	Daemon       *api.Client
 	Open         viewer.Request // if zero, the latest scan opens
 	Import       []string       // files and folders to import, and to open instead
-	Remote       string         // the address at which a window takes requests
+	ReadLabels   viewer.LabelReader
+	Remote       string // the address at which a window takes requests
 	HideIdentity bool
 	Size         image.Point // in pixels; zero for the default
 	Scale        float32     // pixels to the point; zero for the default
@@ -48,7 +49,7 @@ const (
 
 func start(ctx context.Context, o Options, wake func()) (*viewer.Session, *panels.UI, error) {
 	// The session outlives the context, to save the last edits.
-	session := viewer.NewSession(context.WithoutCancel(ctx), o.Daemon, viewer.Options{Open: o.Open, Import: o.Import, Limits: render.Limits(), Wake: wake})
+	session := viewer.NewSession(context.WithoutCancel(ctx), o.Daemon, viewer.Options{Open: o.Open, Import: o.Import, ReadLabels: o.ReadLabels, Limits: render.Limits(), Wake: wake})
 	session.HideIdentity = o.HideIdentity
 	ui, err := panels.New(session, o.Scale)
 	if err != nil {
@@ -90,7 +91,7 @@ func Run(ctx context.Context, o Options) error {
 	})
 	listen(window, ui, func() { frames.Store(framesPerEvent) })
 	window.SetDropCallback(func(_ *glfw.Window, paths []string) {
-		session.Import(paths)
+		ui.Dropped(paths)
 		frames.Store(framesPerEvent)
 	})
 	window.SetCloseCallback(func(*glfw.Window) {

@@ -21,6 +21,7 @@ type keptPanel struct {
 	renamed  bool // since the field was entered
 	spacing  string
 	misread  error // why the spacing was not taken
+	dialog   dialog
 }
 
 // drawKept lists the stored structures, under the tools that correct them.
@@ -31,7 +32,7 @@ func (u *UI) drawKept(r *viewer.Reading) {
 	if l.Trouble != nil {
 		u.paragraph(pen{smallSize, failure}, "The kept structures could not be loaded: "+l.Trouble.Error())
 	}
-	if imgui.BeginChildStr("kept") {
+	if imgui.BeginChildStrV("kept", xy(0, -u.exchangeHeight(l)), 0, 0) {
 		for n, k := range l.All() {
 			imgui.PushIDInt(int32(n))
 			if u.drawKeptRow(r, k); k == l.Selected() {
@@ -48,6 +49,7 @@ func (u *UI) drawKept(r *viewer.Reading) {
 		}
 	}
 	imgui.EndChild()
+	u.drawExchange(r)
 }
 
 func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
@@ -99,7 +101,7 @@ func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
 func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 	l := r.Kept
 	if k.Review {
-		u.paragraph(pen{smallSize, caution}, "The series has changed since this was drawn. Check it on the new images.")
+		u.paragraph(pen{smallSize, caution}, "It was drawn on other images, or imported on trust. Check it on these.")
 		if u.sizedButton("I have checked it", shareOfRow(1), true, "Take the review flag off") {
 			l.Change(k, func(c *viewer.Content) { c.Review = false })
 		}

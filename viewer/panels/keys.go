@@ -38,7 +38,7 @@ func (u *UI) sessionKeys() map[string]func() {
 	return map[string]func(){
 		"page down": func() { s.OpenNeighbour(1) },
 		"page up":   func() { s.OpenNeighbour(-1) },
-		"escape":    func() { s.Tool = nil },
+		"escape":    func() { s.Tool, u.kept.dialog = nil, dialog{} },
 		"h":         u.toggleIdentity,
 		"g":         func() { s.HideStructures = !s.HideStructures },
 		"o":         func() { s.OutlineOnly = !s.OutlineOnly },

@@ -8,17 +8,18 @@ import (
 	"voxroom/viewer"
 )
 
+const cardWidth = 460
+
 // card adds a window that floats over the others, with the middle of its top edge at a point.
 func (u *UI) card(name string, top image.Point, title string, tone colour, detail string, buttons func()) {
-	const width = 460
 	imgui.SetNextWindowPosV(vec(top), imgui.CondAlways, xy(0.5, 0))
 	imgui.PushStyleVarVec2(imgui.StyleVarWindowPadding, xy(u.px(20), u.px(16)))
 	imgui.PushStyleVarFloat(imgui.StyleVarWindowRounding, u.px(6))
 	imgui.PushStyleVarFloat(imgui.StyleVarWindowBorderSize, 1)
 	imgui.BeginV(name, nil, imgui.WindowFlagsNoDecoration|imgui.WindowFlagsAlwaysAutoResize|imgui.WindowFlagsNoMove|imgui.WindowFlagsNoNav)
 	imgui.PopStyleVarV(3)
-	u.wrapped(pen{textSize + 2, tone}, u.px(width), title)
-	u.wrapped(pen{textSize, plain}, u.px(width), detail)
+	u.wrapped(pen{textSize + 2, tone}, u.px(cardWidth), title)
+	u.wrapped(pen{textSize, plain}, u.px(cardWidth), detail)
 	buttons()
 	u.unfinished = u.unfinished || imgui.IsWindowAppearing() // it is sized in the frame after
 	imgui.End()

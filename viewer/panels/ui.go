@@ -34,6 +34,7 @@ type UI struct {
 	kept       keptPanel
 
 	worklist      worklistPanel
+	exchange      exchangeChoices
 	hideSides     bool
 	hideCrosshair bool
 	keys          []string // pressed since the last frame
@@ -83,6 +84,7 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 		u.drawStructures(at.structures)
 	}
 	u.drawPanes(at.panes)
+	u.drawDialog(at.panes)
 	u.drawNotices(at.panes)
 	u.drawHelp()
 
@@ -160,6 +162,8 @@ func (u *UI) statusLine() (pen, string) {
 		return pen{smallSize, caution}, "Reconnecting: " + u.session.Offline.Error()
 	case r.Trouble != nil:
 		return pen{smallSize, failure}, "Loading has stopped: " + r.Trouble.Error()
+	case u.session.Exporting():
+		return pen{smallSize, accent}, "Exporting…"
 	case u.session.Importing() != "":
 		return pen{smallSize, accent}, u.session.Importing()
 	case u.session.Tool != nil:

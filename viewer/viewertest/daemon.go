@@ -24,6 +24,8 @@ type Daemon struct {
 	analyses     map[string]analysed
 	measurements []api.Measurement
 	structures   []api.Structure
+	exports      []api.Export
+	parcels      []api.Parcel
 	stopped      bool
 	changed      chan struct{} // closed at the next change
 }
