@@ -30,8 +30,10 @@ func TestEveryTypeHasAModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := slices.Sorted(slices.Values(classifier.Types)); !slices.Equal(got, models.Types()) {
-		t.Errorf("types %v, models for %v", got, models.Types())
+	for _, name := range classifier.Types {
+		if m := models.ForType(name); !slices.Contains(m.Types, name) {
+			t.Errorf("%s has the model %s", name, m.Name)
+		}
 	}
 }
 

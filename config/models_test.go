@@ -62,11 +62,11 @@ func TestEachBuiltInTypeHasItsOwnModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(models.Types()) != len(models.Names()) {
-		t.Errorf("types %v, models %v", models.Types(), models.Names())
-	}
 	for _, name := range models.Types() {
 		m := models.ForType(name)
+		if m.Name != name && name != "other" || m.Description == "" || (m.View.Mode == "") != (name == "other") {
+			t.Errorf("%s has the model %+v", name, m)
+		}
 		if ct := strings.HasPrefix(name, "ct-"); ct != (m.Normalisation.Method == Hounsfield) || ct && len(m.Windows) == 0 {
 			t.Errorf("%s: normalisation %q, %d windows", name, m.Normalisation.Method, len(m.Windows))
 		}

@@ -14,6 +14,7 @@ import (
 func (m *Model) checkPresets(d *document) {
 	d.oneOf("view.mode", cmp.Or(m.View.Mode, preset.Standouts), preset.Modes)
 	d.oneOf("view.from", cmp.Or(m.View.From, preset.Sides[0]), preset.Sides)
+	d.require(m.View.Tilt >= -90 && m.View.Tilt <= 90, "view.tilt", "%v is out of range; write degrees from -90 to 90", m.View.Tilt)
 	d.oneOf("view.cut", cmp.Or(m.View.Cut, preset.Cuts[0]), preset.Cuts)
 	d.require(m.View.Mode != preset.Structures || slices.ContainsFunc(m.Structures, func(s preset.Structure) bool { return s.Shown }),
 		"view.mode", "there would be nothing to see; write shown = true under one of the [[structures]]")

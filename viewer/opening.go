@@ -27,6 +27,7 @@ func (r *Reading) openAsModelSays() {
 	r.Invert, r.MIP, r.ImageOnly, r.IsCut = view.Inverted, view.Mode == preset.MIP, false, false
 	if r.Scan.Geometry.Oriented {
 		r.LookFromSide(view.From)
+		r.Orbit(0, view.Tilt*math.Pi/180)
 	}
 	if p := slices.Index(preset.Cuts, view.Cut); p >= 0 {
 		r.CutOpen(SlicePanes[p])

@@ -13,6 +13,8 @@ type View struct {
 	Mode string `json:"mode,omitempty" toml:"mode,omitempty"`
 	// From is the side of the patient on which the camera stands. It is one of Sides; empty means the front.
 	From string `json:"from,omitempty" toml:"from,omitempty"`
+	// Tilt raises the camera from there, in degrees.
+	Tilt float64 `json:"tilt,omitempty" toml:"tilt,omitempty"`
 	// Cut is the slice at which the 3D view is cut open. It is one of Cuts; empty means none.
 	Cut string `json:"cut,omitempty" toml:"cut,omitempty"`
 	// Inverted shows high values dark, on the slices and in a projection.
