@@ -83,6 +83,9 @@ func TestAStuckParcelIsToldEvenInAnotherSeries(t *testing.T) {
 	}
 	d.daemon.Attempt("")
 	d.await("the delivery", func() bool { return !l.Outbox().Parcels[0].Waiting() })
+	if l.ChangedSince(l.Outbox().Parcels[0]) {
+		t.Error("an untouched structure counts as changed")
+	}
 }
 
 func TestDoubtfulLabelsNeedTheUsersWordAndCanBeUndone(t *testing.T) {

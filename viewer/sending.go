@@ -13,11 +13,14 @@ import (
 // outboxPause is the time between looks at the outbox, while a parcel of the series waits in it.
 const outboxPause = time.Second
 
+const stuckNotice = "The PACS does not have the structures yet; they wait in the outbox"
+
 // sending is what is known of a series' way to the PACS.
 type sending struct {
 	outbox api.Outbox
 	stop   context.CancelFunc // of the watcher; nil before the first
 	own    string             // the parcel last sent from here, until the user has been told that it is stuck
+	told   bool
 }
 
 // Outbox returns the destination, and the series' parcels. It is zero until the daemon has answered.
@@ -55,11 +58,22 @@ func (l *KeptList) RefreshOutbox() {
 func isStuck(p api.Parcel) bool { return p.Stuck() != "" }
 
 func (l *KeptList) hear(box api.Outbox) {
+	s := l.r.session
 	l.sending.outbox = box
 	if n := slices.IndexFunc(box.Parcels, func(p api.Parcel) bool { return p.ID == l.sending.own && isStuck(p) }); n >= 0 {
-		l.sending.own = ""
-		l.r.session.notify("The PACS does not have the structures yet; they wait in the outbox", errors.New(box.Parcels[n].Stuck()))
+		l.sending.own, l.sending.told = "", true
+		s.notify(stuckNotice, errors.New(box.Parcels[n].Stuck()))
+	} else if l.sending.told && !slices.ContainsFunc(box.Parcels, api.Parcel.Waiting) {
+		l.sending.told, s.notices = false, slices.DeleteFunc(s.notices, func(n Notice) bool { return n.Title == stuckNotice })
 	}
+}
+
+// ChangedSince reports whether any of a parcel's structures has been edited or deleted since.
+func (l *KeptList) ChangedSince(p api.Parcel) bool {
+	return slices.ContainsFunc(l.all, func(k *Kept) bool {
+		version, sent := p.Structures[k.Stored.ID]
+		return sent && (k.removed || version != k.Stored.Version)
+	})
 }
 
 // SendToPACS has the daemon send the structures that are shown. They must have been saved.

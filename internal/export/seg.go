@@ -117,7 +117,7 @@ func (s *Set) segHeader(frames []segFrame) attributes {
 		tag.Manufacturer:      "voxroom", tag.ManufacturerModelName: "voxroom", tag.DeviceSerialNumber: "none", tag.SoftwareVersions: softwareVersion(),
 
 		tag.InstanceNumber: "1", tag.ContentDate: date, tag.ContentTime: clock, tag.ImageType: []string{"DERIVED", "PRIMARY"},
-		tag.ContentLabel: "STRUCTURES", tag.ContentDescription: "", tag.ContentCreatorName: longString(s.Structures[0].Editor),
+		tag.ContentLabel: "STRUCTURES", tag.ContentDescription: "", tag.ContentCreatorName: longString(s.Structures[0].Editor + "^"),
 		tag.SegmentationType: "BINARY", tag.SegmentSequence: s.segments(), tag.LossyImageCompression: "00",
 		tag.SamplesPerPixel: []int{1}, tag.PhotometricInterpretation: "MONOCHROME2", tag.PixelRepresentation: []int{0},
 		tag.BitsAllocated: []int{1}, tag.BitsStored: []int{1}, tag.HighBit: []int{0},

@@ -85,7 +85,8 @@ func (f Folder) attempt(ctx context.Context, p api.Parcel, destination func() (c
 // Of storescu's log, only these lines are kept. Others may dump what the PACS answered, and quote tags.
 var (
 	storeResponse = regexp.MustCompile(`(?m)^I: Received Store Response \((.*)\)$`)
-	complaint     = regexp.MustCompile(`(?m)^[EF]: (?:[0-9a-f]{4}:[0-9a-f]{4} )?(.*)$`)
+	complaint     = regexp.MustCompile(`(?m)^[EF]: (.*)$`)
+	errorNumber   = regexp.MustCompile(`[0-9a-f]{4}:[0-9a-f]{4} `)
 )
 
 // store sends a file by C-STORE. It counts as stored only if the PACS has said so.
@@ -106,7 +107,7 @@ func store(ctx context.Context, pacs config.PACS, file string) error {
 	}
 	var reasons []string
 	for _, line := range complaint.FindAllSubmatch(output, 3) {
-		reasons = append(reasons, strings.TrimRight(string(line[1]), ": "))
+		reasons = append(reasons, strings.TrimRight(errorNumber.ReplaceAllString(string(line[1]), ""), ": "))
 	}
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
