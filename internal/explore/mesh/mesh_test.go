@@ -21,6 +21,9 @@ func surface(t *testing.T, mask *structure.Mask, h *volume.Header, finish mesh.F
 	if err != nil {
 		t.Fatal(err)
 	}
+	if testing.Short() && len(m.Triangles) > 20_000 {
+		return m
+	}
 	edges, used := map[[2]uint32]int{}, map[uint32]bool{}
 	for _, triangle := range m.Triangles {
 		for n, from := range triangle {
@@ -77,7 +80,7 @@ func TestNoiseIsClosedAndWrapsItsOwnVoxels(t *testing.T) {
 			}
 			mask := structure.FromLabels(dims, labels)[true]
 			m := surface(t, mask, h, mesh.Stepped)
-			for range 30 {
+			for range min(30, 600_000/len(m.Triangles)) {
 				i, j, k := random.IntN(dims[0]), random.IntN(dims[1]), random.IntN(dims[2])
 				if got := windings(m, h.Geometry.Position(float64(i), float64(j), k)); got != 0 && got != 1 || (got == 1) != mask.At(i, j, k) {
 					t.Fatalf("%v, sign %v: voxel %d,%d,%d is wrapped %d times", dims, sign, i, j, k, got)

@@ -90,6 +90,9 @@ func TestMissingSlicesAddNoVolume(t *testing.T) {
 }
 
 func TestMicroscopyBlockWithEnteredSpacing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	v := volume.New(volume.IndexGrid([3]int{1024, 768, 165}), volume.Uint8)
 	whole := structure.FromBox(v.Dims, structure.Box{High: v.Dims})
 	speck := structure.FromBox(v.Dims, structure.Box{High: [3]int{21, 4, 1}})
