@@ -63,6 +63,13 @@ type Kernel interface {
 	Free()
 }
 
+// Joiner is the [Kernel] of a Conv that can read a concatenation in its parts, which saves copying them.
+type Joiner interface {
+	// Joins reports whether Run takes, for each z tap, a run of planes with these channels. Each part
+	// has a Rect of its own.
+	Joins(channels []int) bool
+}
+
 // WindowTaps is a [Window] worked out for one output plane.
 type WindowTaps struct {
 	Max bool

@@ -21,9 +21,13 @@ func (r *tileRun) compute(id planeID) error {
 	input := layer.Inputs[0]
 	switch op := layer.Op.(type) {
 	case *Conv:
-		src := make([]Plane, op.Axes[Z].Taps)
-		for tap := range src {
-			src[tap] = r.plane(input, op.Axes[Z].Input(id.z, tap))
+		parts := r.parts[id.tensor]
+		if parts == nil {
+			parts = layer.Inputs[:1]
+		}
+		src := make([]Plane, op.Axes[Z].Taps*len(parts))
+		for i := range src {
+			src[i] = r.plane(parts[i%len(parts)], op.Axes[Z].Input(id.z, i/len(parts)))
 		}
 		return r.kernels[id.tensor].Run(dst, src, r.residual(layer, id.z))
 	case *Pointwise, *Curve, *Softmax:

@@ -10,7 +10,8 @@ import (
 type Engine struct {
 	net     *Network
 	backend Backend
-	kernels []Kernel // for each tensor whose op is prepared
+	kernels []Kernel   // for each tensor whose op is prepared
+	parts   [][]Tensor // of the concatenation that a tensor's kernel reads in parts, or nil
 	pool    pool
 	poolFor *Plan // whose shapes the pool's buffers have
 }
@@ -38,6 +39,7 @@ func NewEngine(net *Network, backend Backend) (*Engine, error) {
 
 func (e *Engine) prepare() (err error) {
 	e.kernels = make([]Kernel, len(e.net.Layers)+1)
+	e.parts = make([][]Tensor, len(e.kernels))
 	for i, layer := range e.net.Layers {
 		var kernel Kernel
 		switch op := layer.Op.(type) {
@@ -53,9 +55,26 @@ func (e *Engine) prepare() (err error) {
 		if err != nil {
 			return err
 		}
-		e.kernels[i+1] = kernel
+		e.kernels[i+1], e.parts[i+1] = kernel, e.joined(kernel, layer.Inputs[0])
 	}
 	return nil
+}
+
+// joined returns the parts of a concatenation if the kernel can read them as they are.
+func (e *Engine) joined(kernel Kernel, input Tensor) []Tensor {
+	joiner, ok := kernel.(Joiner)
+	if !ok || input == Input {
+		return nil
+	}
+	layer := e.net.Layer(input)
+	var channels []int
+	for _, part := range layer.Inputs {
+		channels = append(channels, e.net.Channels(part))
+	}
+	if _, ok := layer.Op.(*Concat); !ok || !joiner.Joins(channels) {
+		return nil
+	}
+	return layer.Inputs
 }
 
 // Close frees the engine's memory.
@@ -76,7 +95,7 @@ func (e *Engine) Run(ctx context.Context, plan *Plan, source Source, slices []in
 		e.pool.drain()
 		e.poolFor = plan
 	}
-	steps := plan.schedule(slices)
+	steps := plan.schedule(slices, e.parts)
 	for _, tile := range plan.Tiles {
 		run := e.start(plan, source, tile)
 		err := run.all(ctx, steps, deliver)

@@ -38,7 +38,7 @@ func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
 		}
 	}
 	p.fitWindows()
-	steps, whole := p.schedule(p.Slices()), p.MultiplyAdds()
+	steps, whole := p.schedule(p.Slices(), nil), p.MultiplyAdds()
 	across, down := 1, 1
 	for {
 		p.Tiles = cut(dims[X], dims[Y], across, down)

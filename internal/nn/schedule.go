@@ -18,8 +18,8 @@ type step struct {
 
 // schedule orders the work for some slices. Each plane is computed once, as late as possible, so a
 // tensor holds only the few planes between its writer and its slowest reader, and nothing along z
-// is computed twice.
-func (p *Plan) schedule(wanted []int) []step {
+// is computed twice. A tensor with parts reads those in place of its first input.
+func (p *Plan) schedule(wanted []int, parts [][]Tensor) []step {
 	var steps []step
 	computed := map[planeID]bool{}
 	var compute func(id planeID)
@@ -28,7 +28,7 @@ func (p *Plan) schedule(wanted []int) []step {
 			return
 		}
 		computed[id] = true
-		reads := p.reads(id)
+		reads := p.reads(id, parts)
 		for _, read := range reads {
 			compute(read)
 		}
@@ -55,15 +55,21 @@ func (p *Plan) schedule(wanted []int) []step {
 	return steps
 }
 
-func (p *Plan) reads(id planeID) []planeID {
+func (p *Plan) reads(id planeID, parts [][]Tensor) []planeID {
 	if id.tensor == Input {
 		return nil
 	}
 	var reads []planeID
 	layer := p.net.Layer(id.tensor)
 	for slot, t := range layer.Inputs {
+		inputs := []Tensor{t}
+		if slot == 0 && parts != nil && parts[id.tensor] != nil {
+			inputs = parts[id.tensor]
+		}
 		for _, tap := range layer.Along(slot, Z).Reads(nil, id.z, p.sizes[Z][t]) {
-			reads = append(reads, planeID{t, int(tap.At)})
+			for _, input := range inputs {
+				reads = append(reads, planeID{input, int(tap.At)})
+			}
 		}
 	}
 	return reads

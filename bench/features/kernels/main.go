@@ -63,7 +63,7 @@ func convolutions(peak float64) {
 		for z := range src {
 			src[z] = plane(side, c.in)
 		}
-		saving := cpu.Saving(kernel)
+		saving := cpu.Saving(kernel, dst)
 		name := fmt.Sprintf("Convolution %d×%d×%d, dilation %d, %d to %d channels", c.depth, c.taps, c.taps, c.dilation, c.in, c.out)
 		if saving > 1 {
 			name += fmt.Sprintf("; Winograd's 1/%.2g of the work", saving)

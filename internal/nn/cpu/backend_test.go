@@ -31,6 +31,27 @@ func TestAssemblyMatchesItsPlainTwin(t *testing.T) {
 	}
 }
 
+func TestLargeTilesMatchThePlainConvolution(t *testing.T) {
+	for _, shape := range []struct{ taps, dilation, in, out int }{{3, 1, 16, 24}, {3, 2, 9, 8}, {4, 3, 8, 17}, {5, 1, 20, 8}} {
+		s := nn.Sweep{Taps: shape.taps, Stride: 1, Dilation: shape.dilation, Before: 2}
+		op := &nn.Conv{In: shape.in, Out: shape.out, Axes: [3]nn.Sweep{nn.Unit, s, s}, Bias: nntest.Noise(1, shape.out), Slopes: nntest.Noise(2, shape.out)}
+		op.Weights = nntest.Noise(3, op.Taps()*op.In*op.Out)
+		c := nntest.Case{Network: &nn.Network{InputChannels: op.In}, Dims: [3]int{1, 59, 71}}
+		c.Network.Features = c.Network.Add("", op, nn.Input)
+		want := run(t, cpu.Plain(), c, nn.TileBudget)
+		variants := cpu.Variants(2)
+		for _, backend := range variants[:len(variants)-1] {
+			kernel, err := backend.Conv(op)
+			if saving := cpu.Saving(kernel, nn.Plane{Rect: image.Rect(0, 0, 71, 59)}); err != nil || saving <= 4 {
+				t.Fatalf("%v: a saving of %g is not that of large tiles; error %v", shape, saving, err)
+			}
+			if e := nntest.Error(run(t, backend, c, nn.TileBudget), want); e > 3e-5 {
+				t.Errorf("%v with %s: error %g", shape, backend.Instructions(), e)
+			}
+		}
+	}
+}
+
 func TestThreadsDoNotChangeOneBit(t *testing.T) {
 	for _, c := range nntest.Cases() {
 		if !slices.Equal(run(t, cpu.New(1), c, nn.TileBudget), run(t, cpu.New(5), c, nn.TileBudget)) {

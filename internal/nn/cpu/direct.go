@@ -2,14 +2,6 @@ package cpu
 
 import "voxroom/internal/nn"
 
-// Conv implements [nn.Backend].
-func (b *Backend) Conv(op *nn.Conv) (nn.Kernel, error) {
-	if kernel := newWinograd(b, op); kernel != nil {
-		return kernel, nil
-	}
-	return &direct{Backend: b, op: op, weights: b.isa.pack(op.Weights, op.Out, op.Bias, op.Slopes)}, nil
-}
-
 // direct is a convolution as one matrix product for each row of output.
 type direct struct {
 	*Backend

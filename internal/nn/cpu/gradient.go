@@ -34,7 +34,7 @@ func (b *Backend) Unrectify(sums, delta, src, residual []float32, op *nn.Pointwi
 // input and of its output. It runs on one thread.
 func (b *Backend) AddWeightGradient(sum []float32, op *nn.Conv, src, deltas []nn.Plane) {
 	// Overlapping strips would add a column twice.
-	if w := winogradFor(b, op); w != nil && op.Out%plainWidth == 0 {
+	if w := newWinograd(b, op, smallTile); w != nil && op.Out%plainWidth == 0 {
 		w.addGradient(sum, src, deltas)
 		return
 	}
@@ -45,6 +45,7 @@ func (b *Backend) AddWeightGradient(sum []float32, op *nn.Conv, src, deltas []nn
 
 // addGradient sums (BᵀdB) ⊙ (AδAᵀ) over the tiles, which is the derivative by GgGᵀ.
 func (w *winograd) addGradient(sum []float32, src, deltas []nn.Plane) {
+	const tilePoints = smallTile * smallTile
 	op, thread := w.op, &w.workers[0]
 	down, across := op.Axes[nn.Y], op.Axes[nn.X]
 	ys, xs := w.edges(nn.Y, deltas[0], src[0], nn.Plane{}), w.edges(nn.X, deltas[0], src[0], nn.Plane{})
@@ -68,7 +69,7 @@ func (w *winograd) addGradient(sum []float32, src, deltas []nn.Plane) {
 		}
 		tiles = tiles[:0]
 	}
-	transformDelta := w.out.winogradDelta[w.outputs]
+	transformIn, transformDelta := w.in.winogradIn[smallTile], w.out.winogradDelta[w.outputs]
 	for z, delta := range deltas {
 		var planes [][]float32
 		for _, plane := range op.Axes[nn.Z].Planes(src, z) {
@@ -86,11 +87,11 @@ func (w *winograd) addGradient(sum []float32, src, deltas []nn.Plane) {
 						inside = 0
 					}
 					for _, run := range inRuns {
-						w.in.winogradIn(spread[t*depth+tap*op.In+run.first:], plane, y.src+x.src+run.first, inDown, across.Dilation*op.In, spreadStride, run.count, inside)
+						transformIn(spread[t*depth+tap*op.In+run.first:], plane, y.src+x.src+run.first, 16*op.In, inDown, across.Dilation*op.In, spreadStride, run.count, inside)
 					}
 				}
 				for _, run := range outRuns {
-					transformDelta(evaluated[t*op.Out+run.first:], Values(delta), y.dst+x.dst+run.first, outDown, across.Dilation*op.Out, deltaStride, run.count, y.outputs*x.outputs)
+					transformDelta(evaluated[t*op.Out+run.first:], Values(delta), y.dst+x.dst+run.first, 16*op.Out, outDown, across.Dilation*op.Out, deltaStride, run.count, y.outputs*x.outputs)
 				}
 				tiles = append(tiles, int32(t*depth))
 			}
@@ -98,14 +99,14 @@ func (w *winograd) addGradient(sum []float32, src, deltas []nn.Plane) {
 	}
 	flush()
 
-	size, g := op.In*op.Out, kernelTransform(down.Taps)
+	size, g := op.In*op.Out, kernelTransform(smallTile, down.Taps)
 	var sources [tilePoints]int32
 	var shares [tilePoints]float32
 	product := thread.input.get(size)
 	for tap := range op.Taps() {
 		t := op.Tap(tap)
 		for point := range sources {
-			sources[point], shares[point] = int32(point*sumStride+t[nn.Z]*size), float32(g[point%tileSide][t[nn.Y]]*g[point/tileSide][t[nn.X]])
+			sources[point], shares[point] = int32(point*sumStride+t[nn.Z]*size), float32(g[point%smallTile][t[nn.Y]]*g[point/smallTile][t[nn.X]])
 		}
 		w.in.blendSum(product, sums, sources[:], shares[:], tilePoints, size)
 		Add(sum[tap*size:], product)

@@ -10,9 +10,9 @@ type isa struct {
 	// narrower takes the work that has fewer channels than this set has lanes.
 	narrower *isa
 
-	panels      []panel // widest first
-	winogradIn  winogradInKernel
-	winogradOut map[int]winogradOutKernel // by outputs along each side of a tile
+	panels      []panel                      // widest first
+	winogradIn  map[int]winogradInKernel     // by the side of a tile
+	winogradOut map[[2]int]winogradOutKernel // by that and the outputs along it
 	blendSum    blendKernel
 	blendMax    blendKernel
 	pointwise   func(dst, src, scale, shift, slopes, residual []float32, pixels, channels int)
@@ -37,14 +37,15 @@ type block struct {
 }
 
 type (
-	gemmKernel  func(c, a, b, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int)
+	gemmKernel  func(c, a, b, ahead, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int)
 	blendKernel func(dst, src []float32, offsets []int32, weights []float32, taps, width int)
 
-	// winogradInKernel writes BᵀdB of the 6×6 pixels at src[origin + i·down + j·across] to
-	// dst[(6j + i)·dstStride]. Pixels without bit 6i + j in inside are zeros, and are not read.
-	winogradInKernel func(dst, src []float32, origin, down, across, dstStride, channels int, inside uint64)
+	// winogradInKernel writes BᵀdB of the side×side pixels at src[origin + i·down + j·across] to
+	// dst[(side·j + i)·dstStride]. Pixels without bit 8i + j in inside are zeros, and are not read.
+	// Both transforms fetch early the pixels that lie ahead floats further on.
+	winogradInKernel func(dst, src []float32, origin, ahead, down, across, dstStride, channels int, inside uint64)
 	// winogradOutKernel writes prelu(AᵀmA + bias + residual) to the pixels that are inside.
-	winogradOutKernel func(dst, src, bias, slopes, residual []float32, down, across, srcStride, residualDown, channels int, inside uint64)
+	winogradOutKernel func(dst, src, bias, slopes, residual []float32, ahead, down, across, srcStride, residualDown, channels int, inside uint64)
 )
 
 // fitting returns the widest set whose vectors fit in n floats.

@@ -8,9 +8,12 @@ var avx2 = isa{
 		{16, []block{{6, gemm6x16AVX2}, {4, gemm4x16AVX2}, {1, gemm1x16AVX2}}},
 		{8, []block{{12, gemm12x8AVX2}, {4, gemm4x8AVX2}, {1, gemm1x8AVX2}}},
 	},
-	winogradIn:  winogradInAVX2,
-	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX2, 3: winogradOut3AVX2, 4: winogradOut4AVX2},
-	blendSum:    blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, curve: curveAVX2, argmax: argmaxAVX2,
+	winogradIn: map[int]winogradInKernel{6: winogradIn6AVX2, 8: winogradIn8AVX2},
+	winogradOut: map[[2]int]winogradOutKernel{
+		{6, 2}: winogradOut2of6AVX2, {6, 3}: winogradOut3of6AVX2, {6, 4}: winogradOut4of6AVX2,
+		{8, 4}: winogradOut4of8AVX2, {8, 5}: winogradOut5of8AVX2, {8, 6}: winogradOut6of8AVX2,
+	},
+	blendSum: blendSumAVX2, blendMax: blendMaxAVX2, pointwise: pointwiseAVX2, curve: curveAVX2, argmax: argmaxAVX2,
 	search: &searchKernels{16, quantiseAVX2, score16AVX2, winnerAVX2},
 
 	winogradDelta: map[int]winogradInKernel{2: winogradDelta2AVX2, 3: winogradDelta3AVX2, 4: winogradDelta4AVX2},
@@ -25,9 +28,12 @@ var avx512 = isa{
 		{16, []block{{12, gemm12x16AVX512}, {4, gemm4x16AVX512}, {1, gemm1x16AVX512}}},
 		avx2.panels[1],
 	},
-	winogradIn:  winogradInAVX512,
-	winogradOut: map[int]winogradOutKernel{2: winogradOut2AVX512, 3: winogradOut3AVX512, 4: winogradOut4AVX512},
-	blendSum:    blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, curve: curveAVX512, argmax: argmaxAVX512,
+	winogradIn: map[int]winogradInKernel{6: winogradIn6AVX512, 8: winogradIn8AVX512},
+	winogradOut: map[[2]int]winogradOutKernel{
+		{6, 2}: winogradOut2of6AVX512, {6, 3}: winogradOut3of6AVX512, {6, 4}: winogradOut4of6AVX512,
+		{8, 4}: winogradOut4of8AVX512, {8, 5}: winogradOut5of8AVX512, {8, 6}: winogradOut6of8AVX512,
+	},
+	blendSum: blendSumAVX512, blendMax: blendMaxAVX512, pointwise: pointwiseAVX512, curve: curveAVX512, argmax: argmaxAVX512,
 
 	winogradDelta: map[int]winogradInKernel{2: winogradDelta2AVX512, 3: winogradDelta3AVX512, 4: winogradDelta4AVX512},
 	unrectify:     unrectifyAVX512,

@@ -3,70 +3,82 @@
 package cpu
 
 //go:noescape
-func gemm12x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm12x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm4x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm4x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm1x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm1x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm6x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm6x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm4x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm4x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm1x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm1x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm12x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm12x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm4x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm4x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm1x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm1x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm12x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm12x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm4x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm4x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm1x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm1x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm6x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm6x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm4x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm4x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func gemm1x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+func gemm1x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
 
 //go:noescape
-func winogradInAVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradIn6AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut2AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradIn8AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta2AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradOut2of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut3AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradOut4of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta3AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradDelta2AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut4AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradOut3of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta4AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradOut5of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta3AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
+func winogradOut4of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradOut6of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta4AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
 func blendSumAVX2(dst []float32, src []float32, offsets []int32, weights []float32, taps int, width int)
@@ -96,25 +108,37 @@ func score16AVX2(best []int32, pixels []int16, centroids []int16, bias []int32, 
 func winnerAVX2(dst []uint8, best []int32)
 
 //go:noescape
-func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradIn6AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut2AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradIn8AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta2AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradOut2of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut3AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradOut4of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta3AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradDelta2AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
-func winogradOut4AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+func winogradOut3of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
 
 //go:noescape
-func winogradDelta4AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+func winogradOut5of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta3AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+
+//go:noescape
+func winogradOut4of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradOut6of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+
+//go:noescape
+func winogradDelta4AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 
 //go:noescape
 func blendSumAVX512(dst []float32, src []float32, offsets []int32, weights []float32, taps int, width int)

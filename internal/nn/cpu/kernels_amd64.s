@@ -2,106 +2,113 @@
 
 #include "textflag.h"
 
-// func gemm12x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm12x8AVX2(SB), $0-208
+// func gemm12x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm12x8AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
 l1:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	VMOVUPS (DI), Y1
-	VMOVUPS (DI), Y2
-	VMOVUPS (DI), Y3
-	VMOVUPS (DI), Y4
-	VMOVUPS (DI), Y5
-	VMOVUPS (DI), Y6
-	VMOVUPS (DI), Y7
-	VMOVUPS (DI), Y8
-	VMOVUPS (DI), Y9
-	VMOVUPS (DI), Y10
-	VMOVUPS (DI), Y11
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS (R8), Y1
+	VMOVUPS (R8), Y2
+	VMOVUPS (R8), Y3
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS (R8), Y7
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8), Y9
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8), Y11
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
 l2:
-	MOVLQSX      (DI), R13
-	LEAQ         (AX)(R13*4), R13
-	VMOVUPS      (R9), Y12
-	VBROADCASTSS (R13), Y13
+	MOVLQSX      (R8), R14
+	LEAQ         (AX)(R14*4), R14
+	VMOVUPS      (R10), Y12
+	VBROADCASTSS (R14), Y13
 	VFMADD231PS  Y12, Y13, Y0
-	VBROADCASTSS (R13)(SI*1), Y13
+	VBROADCASTSS (R14)(SI*1), Y13
 	VFMADD231PS  Y12, Y13, Y1
-	VBROADCASTSS (R13)(SI*2), Y13
+	VBROADCASTSS (R14)(SI*2), Y13
 	VFMADD231PS  Y12, Y13, Y2
-	VBROADCASTSS (R13)(R11*1), Y13
+	VBROADCASTSS (R14)(R12*1), Y13
 	VFMADD231PS  Y12, Y13, Y3
-	VBROADCASTSS (R13)(SI*4), Y13
+	VBROADCASTSS (R14)(SI*4), Y13
 	VFMADD231PS  Y12, Y13, Y4
-	VBROADCASTSS (R13)(R12*1), Y13
+	VBROADCASTSS (R14)(R13*1), Y13
 	VFMADD231PS  Y12, Y13, Y5
-	LEAQ         (R13)(R11*2), R13
-	VBROADCASTSS (R13), Y13
+	LEAQ         (R14)(R12*2), R14
+	VBROADCASTSS (R14), Y13
 	VFMADD231PS  Y12, Y13, Y6
-	VBROADCASTSS (R13)(SI*1), Y13
+	VBROADCASTSS (R14)(SI*1), Y13
 	VFMADD231PS  Y12, Y13, Y7
-	VBROADCASTSS (R13)(SI*2), Y13
+	VBROADCASTSS (R14)(SI*2), Y13
 	VFMADD231PS  Y12, Y13, Y8
-	VBROADCASTSS (R13)(R11*1), Y13
+	VBROADCASTSS (R14)(R12*1), Y13
 	VFMADD231PS  Y12, Y13, Y9
-	VBROADCASTSS (R13)(SI*4), Y13
+	VBROADCASTSS (R14)(SI*4), Y13
 	VFMADD231PS  Y12, Y13, Y10
-	VBROADCASTSS (R13)(R12*1), Y13
+	VBROADCASTSS (R14)(R13*1), Y13
 	VFMADD231PS  Y12, Y13, Y11
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l2
-	TESTQ        DX, DX
+	TESTQ        DI, DI
 	JZ           l3
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	ADDQ         DI, DX
-	VADDPS       (DX), Y1, Y1
-	ADDQ         DI, DX
-	VADDPS       (DX), Y2, Y2
-	ADDQ         DI, DX
-	VADDPS       (DX), Y3, Y3
-	ADDQ         DI, DX
-	VADDPS       (DX), Y4, Y4
-	ADDQ         DI, DX
-	VADDPS       (DX), Y5, Y5
-	ADDQ         DI, DX
-	VADDPS       (DX), Y6, Y6
-	ADDQ         DI, DX
-	VADDPS       (DX), Y7, Y7
-	ADDQ         DI, DX
-	VADDPS       (DX), Y8, Y8
-	ADDQ         DI, DX
-	VADDPS       (DX), Y9, Y9
-	ADDQ         DI, DX
-	VADDPS       (DX), Y10, Y10
-	ADDQ         DI, DX
-	VADDPS       (DX), Y11, Y11
-	ADDQ         DI, DX
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
 l3:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l4
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l2
+	TESTQ  DX, DX
+	JZ     l4
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	ADDQ   R8, DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   R8, DX
+	VADDPS (DX), Y2, Y2
+	ADDQ   R8, DX
+	VADDPS (DX), Y3, Y3
+	ADDQ   R8, DX
+	VADDPS (DX), Y4, Y4
+	ADDQ   R8, DX
+	VADDPS (DX), Y5, Y5
+	ADDQ   R8, DX
+	VADDPS (DX), Y6, Y6
+	ADDQ   R8, DX
+	VADDPS (DX), Y7, Y7
+	ADDQ   R8, DX
+	VADDPS (DX), Y8, Y8
+	ADDQ   R8, DX
+	VADDPS (DX), Y9, Y9
+	ADDQ   R8, DX
+	VADDPS (DX), Y10, Y10
+	ADDQ   R8, DX
+	VADDPS (DX), Y11, Y11
+	ADDQ   R8, DX
+
+l4:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l5
 	VXORPS      Y12, Y12, Y12
-	VMOVUPS     (DI), Y13
+	VMOVUPS     (R8), Y13
 	VMINPS      Y0, Y12, Y14
 	VMAXPS      Y0, Y12, Y0
 	VFMADD231PS Y13, Y14, Y0
@@ -139,99 +146,106 @@ l3:
 	VMAXPS      Y11, Y12, Y11
 	VFMADD231PS Y13, Y14, Y11
 
-l4:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l5:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Y0, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y4, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y5, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y6, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y7, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y8, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y9, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y10, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y11, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x0c, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x0c, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x0000000c, BX
 	JG      l1
 	VZEROUPPER
 	RET
 
-// func gemm4x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm4x8AVX2(SB), $0-208
+// func gemm4x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm4x8AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
-
-l5:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	VMOVUPS (DI), Y1
-	VMOVUPS (DI), Y2
-	VMOVUPS (DI), Y3
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+	MOVQ ahead_base+72(FP), DI
 
 l6:
-	MOVLQSX      (DI), R12
-	LEAQ         (AX)(R12*4), R12
-	VMOVUPS      (R9), Y4
-	VBROADCASTSS (R12), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R12)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R12)(SI*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R12)(R11*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l6
-	TESTQ        DX, DX
-	JZ           l7
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	ADDQ         DI, DX
-	VADDPS       (DX), Y1, Y1
-	ADDQ         DI, DX
-	VADDPS       (DX), Y2, Y2
-	ADDQ         DI, DX
-	VADDPS       (DX), Y3, Y3
-	ADDQ         DI, DX
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS (R8), Y1
+	VMOVUPS (R8), Y2
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
 l7:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l8
+	MOVLQSX      (R8), R13
+	LEAQ         (AX)(R13*4), R13
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (R13), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R13)(SI*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R13)(SI*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R13)(R12*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	TESTQ        DI, DI
+	JZ           l8
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
+
+l8:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l7
+	TESTQ  DX, DX
+	JZ     l9
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	ADDQ   R8, DX
+	VADDPS (DX), Y1, Y1
+	ADDQ   R8, DX
+	VADDPS (DX), Y2, Y2
+	ADDQ   R8, DX
+	VADDPS (DX), Y3, Y3
+	ADDQ   R8, DX
+
+l9:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l10
 	VXORPS      Y4, Y4, Y4
-	VMOVUPS     (DI), Y5
+	VMOVUPS     (R8), Y5
 	VMINPS      Y0, Y4, Y6
 	VMAXPS      Y0, Y4, Y0
 	VFMADD231PS Y5, Y6, Y0
@@ -245,172 +259,186 @@ l7:
 	VMAXPS      Y3, Y4, Y3
 	VFMADD231PS Y5, Y6, Y3
 
-l8:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l10:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Y0, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x04, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x04, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000004, BX
-	JG      l5
+	JG      l6
 	VZEROUPPER
 	RET
 
-// func gemm1x8AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm1x8AVX2(SB), $0-208
+// func gemm1x8AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm1x8AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
-
-l9:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R11
-
-l10:
-	MOVLQSX      (DI), R11
-	LEAQ         (AX)(R11*4), R11
-	VMOVUPS      (R9), Y1
-	VBROADCASTSS (R11), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l10
-	TESTQ        DX, DX
-	JZ           l11
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	ADDQ         DI, DX
+	MOVQ ahead_base+72(FP), DI
 
 l11:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l12
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R12
+
+l12:
+	MOVLQSX      (R8), R12
+	LEAQ         (AX)(R12*4), R12
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R12), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	TESTQ        DI, DI
+	JZ           l13
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
+
+l13:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l12
+	TESTQ  DX, DX
+	JZ     l14
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	ADDQ   R8, DX
+
+l14:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l15
 	VXORPS      Y1, Y1, Y1
-	VMOVUPS     (DI), Y2
+	VMOVUPS     (R8), Y2
 	VMINPS      Y0, Y1, Y3
 	VMAXPS      Y0, Y1, Y0
 	VFMADD231PS Y2, Y3, Y0
 
-l12:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l15:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Y0, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x01, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x01, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000001, BX
-	JG      l9
+	JG      l11
 	VZEROUPPER
 	RET
 
-// func gemm6x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm6x16AVX2(SB), $0-208
+// func gemm6x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm6x16AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l13:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	VMOVUPS (DI), Y2
-	VMOVUPS 32(DI), Y3
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VMOVUPS (DI), Y8
-	VMOVUPS 32(DI), Y9
-	VMOVUPS (DI), Y10
-	VMOVUPS 32(DI), Y11
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l16:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS (R8), Y2
+	VMOVUPS 32(R8), Y3
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l14:
-	MOVLQSX      (DI), R13
-	LEAQ         (AX)(R13*4), R13
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
-	VBROADCASTSS (R13), Y14
+l17:
+	MOVLQSX      (R8), R14
+	LEAQ         (AX)(R14*4), R14
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSS (R14), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R14)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R14)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R13)(R11*1), Y14
+	VBROADCASTSS (R14)(R12*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*4), Y14
+	VBROADCASTSS (R14)(SI*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(R12*1), Y14
+	VBROADCASTSS (R14)(R13*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l14
-	TESTQ        DX, DX
-	JZ           l15
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	VADDPS       32(DX), Y1, Y1
-	ADDQ         DI, DX
-	VADDPS       (DX), Y2, Y2
-	VADDPS       32(DX), Y3, Y3
-	ADDQ         DI, DX
-	VADDPS       (DX), Y4, Y4
-	VADDPS       32(DX), Y5, Y5
-	ADDQ         DI, DX
-	VADDPS       (DX), Y6, Y6
-	VADDPS       32(DX), Y7, Y7
-	ADDQ         DI, DX
-	VADDPS       (DX), Y8, Y8
-	VADDPS       32(DX), Y9, Y9
-	ADDQ         DI, DX
-	VADDPS       (DX), Y10, Y10
-	VADDPS       32(DX), Y11, Y11
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l18
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l15:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l16
+l18:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l17
+	TESTQ  DX, DX
+	JZ     l19
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   R8, DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   R8, DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	ADDQ   R8, DX
+	VADDPS (DX), Y6, Y6
+	VADDPS 32(DX), Y7, Y7
+	ADDQ   R8, DX
+	VADDPS (DX), Y8, Y8
+	VADDPS 32(DX), Y9, Y9
+	ADDQ   R8, DX
+	VADDPS (DX), Y10, Y10
+	VADDPS 32(DX), Y11, Y11
+	ADDQ   R8, DX
+
+l19:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l20
 	VXORPS      Y12, Y12, Y12
-	VMOVUPS     (DI), Y13
+	VMOVUPS     (R8), Y13
 	VMINPS      Y0, Y12, Y14
 	VMAXPS      Y0, Y12, Y0
 	VFMADD231PS Y13, Y14, Y0
@@ -429,7 +457,7 @@ l15:
 	VMINPS      Y10, Y12, Y14
 	VMAXPS      Y10, Y12, Y10
 	VFMADD231PS Y13, Y14, Y10
-	VMOVUPS     32(DI), Y13
+	VMOVUPS     32(R8), Y13
 	VMINPS      Y1, Y12, Y14
 	VMAXPS      Y1, Y12, Y1
 	VFMADD231PS Y13, Y14, Y1
@@ -449,106 +477,113 @@ l15:
 	VMAXPS      Y11, Y12, Y11
 	VFMADD231PS Y13, Y14, Y11
 
-l16:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l20:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x06, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x06, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000006, BX
-	JG      l13
+	JG      l16
 	VZEROUPPER
 	RET
 
-// func gemm4x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm4x16AVX2(SB), $0-208
+// func gemm4x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm4x16AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l17:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	VMOVUPS (DI), Y2
-	VMOVUPS 32(DI), Y3
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l21:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS (R8), Y2
+	VMOVUPS 32(R8), Y3
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l18:
-	MOVLQSX      (DI), R12
-	LEAQ         (AX)(R12*4), R12
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
-	VBROADCASTSS (R12), Y10
+l22:
+	MOVLQSX      (R8), R13
+	LEAQ         (AX)(R13*4), R13
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(SI*1), Y10
+	VBROADCASTSS (R13)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(SI*2), Y10
+	VBROADCASTSS (R13)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(R11*1), Y10
+	VBROADCASTSS (R13)(R12*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l18
-	TESTQ        DX, DX
-	JZ           l19
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	VADDPS       32(DX), Y1, Y1
-	ADDQ         DI, DX
-	VADDPS       (DX), Y2, Y2
-	VADDPS       32(DX), Y3, Y3
-	ADDQ         DI, DX
-	VADDPS       (DX), Y4, Y4
-	VADDPS       32(DX), Y5, Y5
-	ADDQ         DI, DX
-	VADDPS       (DX), Y6, Y6
-	VADDPS       32(DX), Y7, Y7
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l23
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l19:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l20
+l23:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l22
+	TESTQ  DX, DX
+	JZ     l24
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   R8, DX
+	VADDPS (DX), Y2, Y2
+	VADDPS 32(DX), Y3, Y3
+	ADDQ   R8, DX
+	VADDPS (DX), Y4, Y4
+	VADDPS 32(DX), Y5, Y5
+	ADDQ   R8, DX
+	VADDPS (DX), Y6, Y6
+	VADDPS 32(DX), Y7, Y7
+	ADDQ   R8, DX
+
+l24:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l25
 	VXORPS      Y8, Y8, Y8
-	VMOVUPS     (DI), Y9
+	VMOVUPS     (R8), Y9
 	VMINPS      Y0, Y8, Y10
 	VMAXPS      Y0, Y8, Y0
 	VFMADD231PS Y9, Y10, Y0
@@ -561,7 +596,7 @@ l19:
 	VMINPS      Y6, Y8, Y10
 	VMAXPS      Y6, Y8, Y6
 	VFMADD231PS Y9, Y10, Y6
-	VMOVUPS     32(DI), Y9
+	VMOVUPS     32(R8), Y9
 	VMINPS      Y1, Y8, Y10
 	VMAXPS      Y1, Y8, Y1
 	VFMADD231PS Y9, Y10, Y1
@@ -575,197 +610,211 @@ l19:
 	VMAXPS      Y7, Y8, Y7
 	VFMADD231PS Y9, Y10, Y7
 
-l20:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l25:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x04, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x04, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000004, BX
-	JG      l17
-	VZEROUPPER
-	RET
-
-// func gemm1x16AVX2(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, FMA3
-TEXT ·gemm1x16AVX2(SB), $0-208
-	MOVQ a_base+24(FP), AX
-	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
-	SHLQ $0x02, SI
-
-l21:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R11
-
-l22:
-	MOVLQSX      (DI), R11
-	LEAQ         (AX)(R11*4), R11
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VBROADCASTSS (R11), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l22
-	TESTQ        DX, DX
-	JZ           l23
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Y0, Y0
-	VADDPS       32(DX), Y1, Y1
-	ADDQ         DI, DX
-
-l23:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l24
-	VXORPS      Y2, Y2, Y2
-	VMOVUPS     (DI), Y3
-	VMINPS      Y0, Y2, Y4
-	VMAXPS      Y0, Y2, Y0
-	VFMADD231PS Y3, Y4, Y0
-	VMOVUPS     32(DI), Y3
-	VMINPS      Y1, Y2, Y4
-	VMAXPS      Y1, Y2, Y1
-	VFMADD231PS Y3, Y4, Y1
-
-l24:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x01, SI, DI
-	ADDQ    DI, AX
-	SUBQ    $0x00000001, BX
 	JG      l21
 	VZEROUPPER
 	RET
 
-// func gemm12x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm12x16AVX512(SB), $0-208
+// func gemm1x16AVX2(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm1x16AVX2(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
-
-l25:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS (DI), Z1
-	VMOVUPS (DI), Z2
-	VMOVUPS (DI), Z3
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI), Z5
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI), Z7
-	VMOVUPS (DI), Z8
-	VMOVUPS (DI), Z9
-	VMOVUPS (DI), Z10
-	VMOVUPS (DI), Z11
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+	MOVQ ahead_base+72(FP), DI
 
 l26:
-	MOVLQSX      (DI), R13
-	LEAQ         (AX)(R13*4), R13
-	VMOVUPS      (R9), Z12
-	VBROADCASTSS (R13), Z13
-	VFMADD231PS  Z12, Z13, Z0
-	VBROADCASTSS (R13)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z1
-	VBROADCASTSS (R13)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z2
-	VBROADCASTSS (R13)(R11*1), Z13
-	VFMADD231PS  Z12, Z13, Z3
-	VBROADCASTSS (R13)(SI*4), Z13
-	VFMADD231PS  Z12, Z13, Z4
-	VBROADCASTSS (R13)(R12*1), Z13
-	VFMADD231PS  Z12, Z13, Z5
-	LEAQ         (R13)(R11*2), R13
-	VBROADCASTSS (R13), Z13
-	VFMADD231PS  Z12, Z13, Z6
-	VBROADCASTSS (R13)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z7
-	VBROADCASTSS (R13)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z8
-	VBROADCASTSS (R13)(R11*1), Z13
-	VFMADD231PS  Z12, Z13, Z9
-	VBROADCASTSS (R13)(SI*4), Z13
-	VFMADD231PS  Z12, Z13, Z10
-	VBROADCASTSS (R13)(R12*1), Z13
-	VFMADD231PS  Z12, Z13, Z11
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l26
-	TESTQ        DX, DX
-	JZ           l27
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	ADDQ         DI, DX
-	VADDPS       (DX), Z1, Z1
-	ADDQ         DI, DX
-	VADDPS       (DX), Z2, Z2
-	ADDQ         DI, DX
-	VADDPS       (DX), Z3, Z3
-	ADDQ         DI, DX
-	VADDPS       (DX), Z4, Z4
-	ADDQ         DI, DX
-	VADDPS       (DX), Z5, Z5
-	ADDQ         DI, DX
-	VADDPS       (DX), Z6, Z6
-	ADDQ         DI, DX
-	VADDPS       (DX), Z7, Z7
-	ADDQ         DI, DX
-	VADDPS       (DX), Z8, Z8
-	ADDQ         DI, DX
-	VADDPS       (DX), Z9, Z9
-	ADDQ         DI, DX
-	VADDPS       (DX), Z10, Z10
-	ADDQ         DI, DX
-	VADDPS       (DX), Z11, Z11
-	ADDQ         DI, DX
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R12
 
 l27:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l28
+	MOVLQSX      (R8), R12
+	LEAQ         (AX)(R12*4), R12
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R12), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	TESTQ        DI, DI
+	JZ           l28
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
+
+l28:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l27
+	TESTQ  DX, DX
+	JZ     l29
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Y0, Y0
+	VADDPS 32(DX), Y1, Y1
+	ADDQ   R8, DX
+
+l29:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l30
+	VXORPS      Y2, Y2, Y2
+	VMOVUPS     (R8), Y3
+	VMINPS      Y0, Y2, Y4
+	VMAXPS      Y0, Y2, Y0
+	VFMADD231PS Y3, Y4, Y0
+	VMOVUPS     32(R8), Y3
+	VMINPS      Y1, Y2, Y4
+	VMAXPS      Y1, Y2, Y1
+	VFMADD231PS Y3, Y4, Y1
+
+l30:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    R8, CX
+	IMUL3Q  $0x01, SI, R8
+	ADDQ    R8, AX
+	SUBQ    $0x00000001, BX
+	JG      l26
+	VZEROUPPER
+	RET
+
+// func gemm12x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm12x16AVX512(SB), $0-232
+	MOVQ a_base+24(FP), AX
+	MOVQ c_base+0(FP), CX
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
+	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
+
+l31:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS (R8), Z1
+	VMOVUPS (R8), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8), Z5
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8), Z9
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8), Z11
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
+
+l32:
+	MOVLQSX      (R8), R14
+	LEAQ         (AX)(R14*4), R14
+	VMOVUPS      (R10), Z12
+	VBROADCASTSS (R14), Z13
+	VFMADD231PS  Z12, Z13, Z0
+	VBROADCASTSS (R14)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z1
+	VBROADCASTSS (R14)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z2
+	VBROADCASTSS (R14)(R12*1), Z13
+	VFMADD231PS  Z12, Z13, Z3
+	VBROADCASTSS (R14)(SI*4), Z13
+	VFMADD231PS  Z12, Z13, Z4
+	VBROADCASTSS (R14)(R13*1), Z13
+	VFMADD231PS  Z12, Z13, Z5
+	LEAQ         (R14)(R12*2), R14
+	VBROADCASTSS (R14), Z13
+	VFMADD231PS  Z12, Z13, Z6
+	VBROADCASTSS (R14)(SI*1), Z13
+	VFMADD231PS  Z12, Z13, Z7
+	VBROADCASTSS (R14)(SI*2), Z13
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSS (R14)(R12*1), Z13
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSS (R14)(SI*4), Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSS (R14)(R13*1), Z13
+	VFMADD231PS  Z12, Z13, Z11
+	TESTQ        DI, DI
+	JZ           l33
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
+
+l33:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l32
+	TESTQ  DX, DX
+	JZ     l34
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	ADDQ   R8, DX
+	VADDPS (DX), Z1, Z1
+	ADDQ   R8, DX
+	VADDPS (DX), Z2, Z2
+	ADDQ   R8, DX
+	VADDPS (DX), Z3, Z3
+	ADDQ   R8, DX
+	VADDPS (DX), Z4, Z4
+	ADDQ   R8, DX
+	VADDPS (DX), Z5, Z5
+	ADDQ   R8, DX
+	VADDPS (DX), Z6, Z6
+	ADDQ   R8, DX
+	VADDPS (DX), Z7, Z7
+	ADDQ   R8, DX
+	VADDPS (DX), Z8, Z8
+	ADDQ   R8, DX
+	VADDPS (DX), Z9, Z9
+	ADDQ   R8, DX
+	VADDPS (DX), Z10, Z10
+	ADDQ   R8, DX
+	VADDPS (DX), Z11, Z11
+	ADDQ   R8, DX
+
+l34:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l35
 	VXORPS      Z12, Z12, Z12
-	VMOVUPS     (DI), Z13
+	VMOVUPS     (R8), Z13
 	VMINPS      Z0, Z12, Z14
 	VMAXPS      Z0, Z12, Z0
 	VFMADD231PS Z13, Z14, Z0
@@ -803,99 +852,106 @@ l27:
 	VMAXPS      Z11, Z12, Z11
 	VFMADD231PS Z13, Z14, Z11
 
-l28:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l35:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z1, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z2, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z3, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z4, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z5, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z6, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z7, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z8, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z9, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z10, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z11, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x0c, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x0c, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x0000000c, BX
-	JG      l25
+	JG      l31
 	VZEROUPPER
 	RET
 
-// func gemm4x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm4x16AVX512(SB), $0-208
+// func gemm4x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm4x16AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l29:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS (DI), Z1
-	VMOVUPS (DI), Z2
-	VMOVUPS (DI), Z3
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l36:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS (R8), Z1
+	VMOVUPS (R8), Z2
+	VMOVUPS (R8), Z3
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l30:
-	MOVLQSX      (DI), R12
-	LEAQ         (AX)(R12*4), R12
-	VMOVUPS      (R9), Z4
-	VBROADCASTSS (R12), Z5
+l37:
+	MOVLQSX      (R8), R13
+	LEAQ         (AX)(R13*4), R13
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(SI*1), Z5
+	VBROADCASTSS (R13)(SI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(SI*2), Z5
+	VBROADCASTSS (R13)(SI*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(R11*1), Z5
+	VBROADCASTSS (R13)(R12*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l30
-	TESTQ        DX, DX
-	JZ           l31
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	ADDQ         DI, DX
-	VADDPS       (DX), Z1, Z1
-	ADDQ         DI, DX
-	VADDPS       (DX), Z2, Z2
-	ADDQ         DI, DX
-	VADDPS       (DX), Z3, Z3
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l38
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l31:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l32
+l38:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l37
+	TESTQ  DX, DX
+	JZ     l39
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	ADDQ   R8, DX
+	VADDPS (DX), Z1, Z1
+	ADDQ   R8, DX
+	VADDPS (DX), Z2, Z2
+	ADDQ   R8, DX
+	VADDPS (DX), Z3, Z3
+	ADDQ   R8, DX
+
+l39:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l40
 	VXORPS      Z4, Z4, Z4
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (R8), Z5
 	VMINPS      Z0, Z4, Z6
 	VMAXPS      Z0, Z4, Z0
 	VFMADD231PS Z5, Z6, Z0
@@ -909,221 +965,235 @@ l31:
 	VMAXPS      Z3, Z4, Z3
 	VFMADD231PS Z5, Z6, Z3
 
-l32:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l40:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z1, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z2, (CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z3, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x04, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x04, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000004, BX
-	JG      l29
+	JG      l36
 	VZEROUPPER
 	RET
 
-// func gemm1x16AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm1x16AVX512(SB), $0-208
+// func gemm1x16AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm1x16AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l33:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R11
+l41:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R12
 
-l34:
-	MOVLQSX      (DI), R11
-	LEAQ         (AX)(R11*4), R11
-	VMOVUPS      (R9), Z1
-	VBROADCASTSS (R11), Z2
+l42:
+	MOVLQSX      (R8), R12
+	LEAQ         (AX)(R12*4), R12
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R12), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l34
-	TESTQ        DX, DX
-	JZ           l35
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l43
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l35:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l36
+l43:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l42
+	TESTQ  DX, DX
+	JZ     l44
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	ADDQ   R8, DX
+
+l44:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l45
 	VXORPS      Z1, Z1, Z1
-	VMOVUPS     (DI), Z2
+	VMOVUPS     (R8), Z2
 	VMINPS      Z0, Z1, Z3
 	VMAXPS      Z0, Z1, Z0
 	VFMADD231PS Z2, Z3, Z0
 
-l36:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l45:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x01, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x01, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000001, BX
-	JG      l33
+	JG      l41
 	VZEROUPPER
 	RET
 
-// func gemm12x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm12x32AVX512(SB), $0-208
+// func gemm12x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm12x32AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l37:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	VMOVUPS (DI), Z2
-	VMOVUPS 64(DI), Z3
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS (DI), Z6
-	VMOVUPS 64(DI), Z7
-	VMOVUPS (DI), Z8
-	VMOVUPS 64(DI), Z9
-	VMOVUPS (DI), Z10
-	VMOVUPS 64(DI), Z11
-	VMOVUPS (DI), Z12
-	VMOVUPS 64(DI), Z13
-	VMOVUPS (DI), Z14
-	VMOVUPS 64(DI), Z15
-	VMOVUPS (DI), Z16
-	VMOVUPS 64(DI), Z17
-	VMOVUPS (DI), Z18
-	VMOVUPS 64(DI), Z19
-	VMOVUPS (DI), Z20
-	VMOVUPS 64(DI), Z21
-	VMOVUPS (DI), Z22
-	VMOVUPS 64(DI), Z23
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l46:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS (R8), Z2
+	VMOVUPS 64(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS (R8), Z6
+	VMOVUPS 64(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS (R8), Z10
+	VMOVUPS 64(R8), Z11
+	VMOVUPS (R8), Z12
+	VMOVUPS 64(R8), Z13
+	VMOVUPS (R8), Z14
+	VMOVUPS 64(R8), Z15
+	VMOVUPS (R8), Z16
+	VMOVUPS 64(R8), Z17
+	VMOVUPS (R8), Z18
+	VMOVUPS 64(R8), Z19
+	VMOVUPS (R8), Z20
+	VMOVUPS 64(R8), Z21
+	VMOVUPS (R8), Z22
+	VMOVUPS 64(R8), Z23
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l38:
-	MOVLQSX      (DI), R13
-	LEAQ         (AX)(R13*4), R13
-	VMOVUPS      (R9), Z24
-	VMOVUPS      64(R9), Z25
-	VBROADCASTSS (R13), Z26
+l47:
+	MOVLQSX      (R8), R14
+	LEAQ         (AX)(R14*4), R14
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VBROADCASTSS (R14), Z26
 	VFMADD231PS  Z24, Z26, Z0
 	VFMADD231PS  Z25, Z26, Z1
-	VBROADCASTSS (R13)(SI*1), Z26
+	VBROADCASTSS (R14)(SI*1), Z26
 	VFMADD231PS  Z24, Z26, Z2
 	VFMADD231PS  Z25, Z26, Z3
-	VBROADCASTSS (R13)(SI*2), Z26
+	VBROADCASTSS (R14)(SI*2), Z26
 	VFMADD231PS  Z24, Z26, Z4
 	VFMADD231PS  Z25, Z26, Z5
-	VBROADCASTSS (R13)(R11*1), Z26
+	VBROADCASTSS (R14)(R12*1), Z26
 	VFMADD231PS  Z24, Z26, Z6
 	VFMADD231PS  Z25, Z26, Z7
-	VBROADCASTSS (R13)(SI*4), Z26
+	VBROADCASTSS (R14)(SI*4), Z26
 	VFMADD231PS  Z24, Z26, Z8
 	VFMADD231PS  Z25, Z26, Z9
-	VBROADCASTSS (R13)(R12*1), Z26
+	VBROADCASTSS (R14)(R13*1), Z26
 	VFMADD231PS  Z24, Z26, Z10
 	VFMADD231PS  Z25, Z26, Z11
-	LEAQ         (R13)(R11*2), R13
-	VBROADCASTSS (R13), Z26
+	LEAQ         (R14)(R12*2), R14
+	VBROADCASTSS (R14), Z26
 	VFMADD231PS  Z24, Z26, Z12
 	VFMADD231PS  Z25, Z26, Z13
-	VBROADCASTSS (R13)(SI*1), Z26
+	VBROADCASTSS (R14)(SI*1), Z26
 	VFMADD231PS  Z24, Z26, Z14
 	VFMADD231PS  Z25, Z26, Z15
-	VBROADCASTSS (R13)(SI*2), Z26
+	VBROADCASTSS (R14)(SI*2), Z26
 	VFMADD231PS  Z24, Z26, Z16
 	VFMADD231PS  Z25, Z26, Z17
-	VBROADCASTSS (R13)(R11*1), Z26
+	VBROADCASTSS (R14)(R12*1), Z26
 	VFMADD231PS  Z24, Z26, Z18
 	VFMADD231PS  Z25, Z26, Z19
-	VBROADCASTSS (R13)(SI*4), Z26
+	VBROADCASTSS (R14)(SI*4), Z26
 	VFMADD231PS  Z24, Z26, Z20
 	VFMADD231PS  Z25, Z26, Z21
-	VBROADCASTSS (R13)(R12*1), Z26
+	VBROADCASTSS (R14)(R13*1), Z26
 	VFMADD231PS  Z24, Z26, Z22
 	VFMADD231PS  Z25, Z26, Z23
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l38
-	TESTQ        DX, DX
-	JZ           l39
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	ADDQ         DI, DX
-	VADDPS       (DX), Z2, Z2
-	VADDPS       64(DX), Z3, Z3
-	ADDQ         DI, DX
-	VADDPS       (DX), Z4, Z4
-	VADDPS       64(DX), Z5, Z5
-	ADDQ         DI, DX
-	VADDPS       (DX), Z6, Z6
-	VADDPS       64(DX), Z7, Z7
-	ADDQ         DI, DX
-	VADDPS       (DX), Z8, Z8
-	VADDPS       64(DX), Z9, Z9
-	ADDQ         DI, DX
-	VADDPS       (DX), Z10, Z10
-	VADDPS       64(DX), Z11, Z11
-	ADDQ         DI, DX
-	VADDPS       (DX), Z12, Z12
-	VADDPS       64(DX), Z13, Z13
-	ADDQ         DI, DX
-	VADDPS       (DX), Z14, Z14
-	VADDPS       64(DX), Z15, Z15
-	ADDQ         DI, DX
-	VADDPS       (DX), Z16, Z16
-	VADDPS       64(DX), Z17, Z17
-	ADDQ         DI, DX
-	VADDPS       (DX), Z18, Z18
-	VADDPS       64(DX), Z19, Z19
-	ADDQ         DI, DX
-	VADDPS       (DX), Z20, Z20
-	VADDPS       64(DX), Z21, Z21
-	ADDQ         DI, DX
-	VADDPS       (DX), Z22, Z22
-	VADDPS       64(DX), Z23, Z23
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l48
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l39:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l40
+l48:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l47
+	TESTQ  DX, DX
+	JZ     l49
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	ADDQ   R8, DX
+	VADDPS (DX), Z2, Z2
+	VADDPS 64(DX), Z3, Z3
+	ADDQ   R8, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, Z5
+	ADDQ   R8, DX
+	VADDPS (DX), Z6, Z6
+	VADDPS 64(DX), Z7, Z7
+	ADDQ   R8, DX
+	VADDPS (DX), Z8, Z8
+	VADDPS 64(DX), Z9, Z9
+	ADDQ   R8, DX
+	VADDPS (DX), Z10, Z10
+	VADDPS 64(DX), Z11, Z11
+	ADDQ   R8, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, Z13
+	ADDQ   R8, DX
+	VADDPS (DX), Z14, Z14
+	VADDPS 64(DX), Z15, Z15
+	ADDQ   R8, DX
+	VADDPS (DX), Z16, Z16
+	VADDPS 64(DX), Z17, Z17
+	ADDQ   R8, DX
+	VADDPS (DX), Z18, Z18
+	VADDPS 64(DX), Z19, Z19
+	ADDQ   R8, DX
+	VADDPS (DX), Z20, Z20
+	VADDPS 64(DX), Z21, Z21
+	ADDQ   R8, DX
+	VADDPS (DX), Z22, Z22
+	VADDPS 64(DX), Z23, Z23
+	ADDQ   R8, DX
+
+l49:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l50
 	VXORPS      Z24, Z24, Z24
-	VMOVUPS     (DI), Z25
+	VMOVUPS     (R8), Z25
 	VMINPS      Z0, Z24, Z26
 	VMAXPS      Z0, Z24, Z0
 	VFMADD231PS Z25, Z26, Z0
@@ -1160,7 +1230,7 @@ l39:
 	VMINPS      Z22, Z24, Z26
 	VMAXPS      Z22, Z24, Z22
 	VFMADD231PS Z25, Z26, Z22
-	VMOVUPS     64(DI), Z25
+	VMOVUPS     64(R8), Z25
 	VMINPS      Z1, Z24, Z26
 	VMAXPS      Z1, Z24, Z1
 	VFMADD231PS Z25, Z26, Z1
@@ -1198,124 +1268,131 @@ l39:
 	VMAXPS      Z23, Z24, Z23
 	VFMADD231PS Z25, Z26, Z23
 
-l40:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l50:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z14, (CX)
 	VMOVUPS Z15, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z18, (CX)
 	VMOVUPS Z19, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z22, (CX)
 	VMOVUPS Z23, 64(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x0c, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x0c, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x0000000c, BX
-	JG      l37
+	JG      l46
 	VZEROUPPER
 	RET
 
-// func gemm4x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm4x32AVX512(SB), $0-208
+// func gemm4x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm4x32AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l41:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	VMOVUPS (DI), Z2
-	VMOVUPS 64(DI), Z3
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS (DI), Z6
-	VMOVUPS 64(DI), Z7
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l51:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS (R8), Z2
+	VMOVUPS 64(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS (R8), Z6
+	VMOVUPS 64(R8), Z7
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l42:
-	MOVLQSX      (DI), R12
-	LEAQ         (AX)(R12*4), R12
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VBROADCASTSS (R12), Z10
+l52:
+	MOVLQSX      (R8), R13
+	LEAQ         (AX)(R13*4), R13
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(SI*1), Z10
+	VBROADCASTSS (R13)(SI*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(SI*2), Z10
+	VBROADCASTSS (R13)(SI*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(R11*1), Z10
+	VBROADCASTSS (R13)(R12*1), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l42
-	TESTQ        DX, DX
-	JZ           l43
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	ADDQ         DI, DX
-	VADDPS       (DX), Z2, Z2
-	VADDPS       64(DX), Z3, Z3
-	ADDQ         DI, DX
-	VADDPS       (DX), Z4, Z4
-	VADDPS       64(DX), Z5, Z5
-	ADDQ         DI, DX
-	VADDPS       (DX), Z6, Z6
-	VADDPS       64(DX), Z7, Z7
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l53
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l43:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l44
+l53:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l52
+	TESTQ  DX, DX
+	JZ     l54
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	ADDQ   R8, DX
+	VADDPS (DX), Z2, Z2
+	VADDPS 64(DX), Z3, Z3
+	ADDQ   R8, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, Z5
+	ADDQ   R8, DX
+	VADDPS (DX), Z6, Z6
+	VADDPS 64(DX), Z7, Z7
+	ADDQ   R8, DX
+
+l54:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l55
 	VXORPS      Z8, Z8, Z8
-	VMOVUPS     (DI), Z9
+	VMOVUPS     (R8), Z9
 	VMINPS      Z0, Z8, Z10
 	VMAXPS      Z0, Z8, Z0
 	VFMADD231PS Z9, Z10, Z0
@@ -1328,7 +1405,7 @@ l43:
 	VMINPS      Z6, Z8, Z10
 	VMAXPS      Z6, Z8, Z6
 	VFMADD231PS Z9, Z10, Z6
-	VMOVUPS     64(DI), Z9
+	VMOVUPS     64(R8), Z9
 	VMINPS      Z1, Z8, Z10
 	VMAXPS      Z1, Z8, Z1
 	VFMADD231PS Z9, Z10, Z1
@@ -1342,223 +1419,237 @@ l43:
 	VMAXPS      Z7, Z8, Z7
 	VFMADD231PS Z9, Z10, Z7
 
-l44:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l55:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x04, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x04, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000004, BX
-	JG      l41
+	JG      l51
 	VZEROUPPER
 	RET
 
-// func gemm1x32AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm1x32AVX512(SB), $0-208
+// func gemm1x32AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm1x32AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l45:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R11
+l56:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R12
 
-l46:
-	MOVLQSX      (DI), R11
-	LEAQ         (AX)(R11*4), R11
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VBROADCASTSS (R11), Z4
+l57:
+	MOVLQSX      (R8), R12
+	LEAQ         (AX)(R12*4), R12
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R12), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l46
-	TESTQ        DX, DX
-	JZ           l47
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l58
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l47:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l48
+l58:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l57
+	TESTQ  DX, DX
+	JZ     l59
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	ADDQ   R8, DX
+
+l59:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l60
 	VXORPS      Z2, Z2, Z2
-	VMOVUPS     (DI), Z3
+	VMOVUPS     (R8), Z3
 	VMINPS      Z0, Z2, Z4
 	VMAXPS      Z0, Z2, Z0
 	VFMADD231PS Z3, Z4, Z0
-	VMOVUPS     64(DI), Z3
+	VMOVUPS     64(R8), Z3
 	VMINPS      Z1, Z2, Z4
 	VMAXPS      Z1, Z2, Z1
 	VFMADD231PS Z3, Z4, Z1
 
-l48:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l60:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x01, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x01, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000001, BX
-	JG      l45
+	JG      l56
 	VZEROUPPER
 	RET
 
-// func gemm6x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm6x64AVX512(SB), $0-208
+// func gemm6x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm6x64AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l49:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	VMOVUPS 128(DI), Z2
-	VMOVUPS 192(DI), Z3
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS 128(DI), Z6
-	VMOVUPS 192(DI), Z7
-	VMOVUPS (DI), Z8
-	VMOVUPS 64(DI), Z9
-	VMOVUPS 128(DI), Z10
-	VMOVUPS 192(DI), Z11
-	VMOVUPS (DI), Z12
-	VMOVUPS 64(DI), Z13
-	VMOVUPS 128(DI), Z14
-	VMOVUPS 192(DI), Z15
-	VMOVUPS (DI), Z16
-	VMOVUPS 64(DI), Z17
-	VMOVUPS 128(DI), Z18
-	VMOVUPS 192(DI), Z19
-	VMOVUPS (DI), Z20
-	VMOVUPS 64(DI), Z21
-	VMOVUPS 128(DI), Z22
-	VMOVUPS 192(DI), Z23
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l61:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS 128(R8), Z10
+	VMOVUPS 192(R8), Z11
+	VMOVUPS (R8), Z12
+	VMOVUPS 64(R8), Z13
+	VMOVUPS 128(R8), Z14
+	VMOVUPS 192(R8), Z15
+	VMOVUPS (R8), Z16
+	VMOVUPS 64(R8), Z17
+	VMOVUPS 128(R8), Z18
+	VMOVUPS 192(R8), Z19
+	VMOVUPS (R8), Z20
+	VMOVUPS 64(R8), Z21
+	VMOVUPS 128(R8), Z22
+	VMOVUPS 192(R8), Z23
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l50:
-	MOVLQSX      (DI), R13
-	LEAQ         (AX)(R13*4), R13
-	VMOVUPS      (R9), Z24
-	VMOVUPS      64(R9), Z25
-	VMOVUPS      128(R9), Z26
-	VMOVUPS      192(R9), Z27
-	VBROADCASTSS (R13), Z28
+l62:
+	MOVLQSX      (R8), R14
+	LEAQ         (AX)(R14*4), R14
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R14), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R14)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R14)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R13)(R11*1), Z28
+	VBROADCASTSS (R14)(R12*1), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*4), Z28
+	VBROADCASTSS (R14)(SI*4), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(R12*1), Z28
+	VBROADCASTSS (R14)(R13*1), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l50
-	TESTQ        DX, DX
-	JZ           l51
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	VADDPS       128(DX), Z2, Z2
-	VADDPS       192(DX), Z3, Z3
-	ADDQ         DI, DX
-	VADDPS       (DX), Z4, Z4
-	VADDPS       64(DX), Z5, Z5
-	VADDPS       128(DX), Z6, Z6
-	VADDPS       192(DX), Z7, Z7
-	ADDQ         DI, DX
-	VADDPS       (DX), Z8, Z8
-	VADDPS       64(DX), Z9, Z9
-	VADDPS       128(DX), Z10, Z10
-	VADDPS       192(DX), Z11, Z11
-	ADDQ         DI, DX
-	VADDPS       (DX), Z12, Z12
-	VADDPS       64(DX), Z13, Z13
-	VADDPS       128(DX), Z14, Z14
-	VADDPS       192(DX), Z15, Z15
-	ADDQ         DI, DX
-	VADDPS       (DX), Z16, Z16
-	VADDPS       64(DX), Z17, Z17
-	VADDPS       128(DX), Z18, Z18
-	VADDPS       192(DX), Z19, Z19
-	ADDQ         DI, DX
-	VADDPS       (DX), Z20, Z20
-	VADDPS       64(DX), Z21, Z21
-	VADDPS       128(DX), Z22, Z22
-	VADDPS       192(DX), Z23, Z23
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l63
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l51:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l52
+l63:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l62
+	TESTQ  DX, DX
+	JZ     l64
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, Z2
+	VADDPS 192(DX), Z3, Z3
+	ADDQ   R8, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, Z5
+	VADDPS 128(DX), Z6, Z6
+	VADDPS 192(DX), Z7, Z7
+	ADDQ   R8, DX
+	VADDPS (DX), Z8, Z8
+	VADDPS 64(DX), Z9, Z9
+	VADDPS 128(DX), Z10, Z10
+	VADDPS 192(DX), Z11, Z11
+	ADDQ   R8, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, Z13
+	VADDPS 128(DX), Z14, Z14
+	VADDPS 192(DX), Z15, Z15
+	ADDQ   R8, DX
+	VADDPS (DX), Z16, Z16
+	VADDPS 64(DX), Z17, Z17
+	VADDPS 128(DX), Z18, Z18
+	VADDPS 192(DX), Z19, Z19
+	ADDQ   R8, DX
+	VADDPS (DX), Z20, Z20
+	VADDPS 64(DX), Z21, Z21
+	VADDPS 128(DX), Z22, Z22
+	VADDPS 192(DX), Z23, Z23
+	ADDQ   R8, DX
+
+l64:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l65
 	VXORPS      Z24, Z24, Z24
-	VMOVUPS     (DI), Z25
+	VMOVUPS     (R8), Z25
 	VMINPS      Z0, Z24, Z26
 	VMAXPS      Z0, Z24, Z0
 	VFMADD231PS Z25, Z26, Z0
@@ -1577,7 +1668,7 @@ l51:
 	VMINPS      Z20, Z24, Z26
 	VMAXPS      Z20, Z24, Z20
 	VFMADD231PS Z25, Z26, Z20
-	VMOVUPS     64(DI), Z25
+	VMOVUPS     64(R8), Z25
 	VMINPS      Z1, Z24, Z26
 	VMAXPS      Z1, Z24, Z1
 	VFMADD231PS Z25, Z26, Z1
@@ -1596,7 +1687,7 @@ l51:
 	VMINPS      Z21, Z24, Z26
 	VMAXPS      Z21, Z24, Z21
 	VFMADD231PS Z25, Z26, Z21
-	VMOVUPS     128(DI), Z25
+	VMOVUPS     128(R8), Z25
 	VMINPS      Z2, Z24, Z26
 	VMAXPS      Z2, Z24, Z2
 	VFMADD231PS Z25, Z26, Z2
@@ -1615,7 +1706,7 @@ l51:
 	VMINPS      Z22, Z24, Z26
 	VMAXPS      Z22, Z24, Z22
 	VFMADD231PS Z25, Z26, Z22
-	VMOVUPS     192(DI), Z25
+	VMOVUPS     192(R8), Z25
 	VMINPS      Z3, Z24, Z26
 	VMAXPS      Z3, Z24, Z3
 	VFMADD231PS Z25, Z26, Z3
@@ -1635,144 +1726,151 @@ l51:
 	VMAXPS      Z23, Z24, Z23
 	VFMADD231PS Z25, Z26, Z23
 
-l52:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l65:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
 	VMOVUPS Z23, 192(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x06, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x06, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000006, BX
-	JG      l49
+	JG      l61
 	VZEROUPPER
 	RET
 
-// func gemm4x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm4x64AVX512(SB), $0-208
+// func gemm4x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm4x64AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l53:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	VMOVUPS 128(DI), Z2
-	VMOVUPS 192(DI), Z3
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS 128(DI), Z6
-	VMOVUPS 192(DI), Z7
-	VMOVUPS (DI), Z8
-	VMOVUPS 64(DI), Z9
-	VMOVUPS 128(DI), Z10
-	VMOVUPS 192(DI), Z11
-	VMOVUPS (DI), Z12
-	VMOVUPS 64(DI), Z13
-	VMOVUPS 128(DI), Z14
-	VMOVUPS 192(DI), Z15
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R12
+l66:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8), Z4
+	VMOVUPS 64(R8), Z5
+	VMOVUPS 128(R8), Z6
+	VMOVUPS 192(R8), Z7
+	VMOVUPS (R8), Z8
+	VMOVUPS 64(R8), Z9
+	VMOVUPS 128(R8), Z10
+	VMOVUPS 192(R8), Z11
+	VMOVUPS (R8), Z12
+	VMOVUPS 64(R8), Z13
+	VMOVUPS 128(R8), Z14
+	VMOVUPS 192(R8), Z15
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R13
 
-l54:
-	MOVLQSX      (DI), R12
-	LEAQ         (AX)(R12*4), R12
-	VMOVUPS      (R9), Z16
-	VMOVUPS      64(R9), Z17
-	VMOVUPS      128(R9), Z18
-	VMOVUPS      192(R9), Z19
-	VBROADCASTSS (R12), Z20
+l67:
+	MOVLQSX      (R8), R13
+	LEAQ         (AX)(R13*4), R13
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R12)(SI*1), Z20
+	VBROADCASTSS (R13)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R12)(SI*2), Z20
+	VBROADCASTSS (R13)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R12)(R11*1), Z20
+	VBROADCASTSS (R13)(R12*1), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l54
-	TESTQ        DX, DX
-	JZ           l55
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	VADDPS       128(DX), Z2, Z2
-	VADDPS       192(DX), Z3, Z3
-	ADDQ         DI, DX
-	VADDPS       (DX), Z4, Z4
-	VADDPS       64(DX), Z5, Z5
-	VADDPS       128(DX), Z6, Z6
-	VADDPS       192(DX), Z7, Z7
-	ADDQ         DI, DX
-	VADDPS       (DX), Z8, Z8
-	VADDPS       64(DX), Z9, Z9
-	VADDPS       128(DX), Z10, Z10
-	VADDPS       192(DX), Z11, Z11
-	ADDQ         DI, DX
-	VADDPS       (DX), Z12, Z12
-	VADDPS       64(DX), Z13, Z13
-	VADDPS       128(DX), Z14, Z14
-	VADDPS       192(DX), Z15, Z15
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l68
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l55:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l56
+l68:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l67
+	TESTQ  DX, DX
+	JZ     l69
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, Z2
+	VADDPS 192(DX), Z3, Z3
+	ADDQ   R8, DX
+	VADDPS (DX), Z4, Z4
+	VADDPS 64(DX), Z5, Z5
+	VADDPS 128(DX), Z6, Z6
+	VADDPS 192(DX), Z7, Z7
+	ADDQ   R8, DX
+	VADDPS (DX), Z8, Z8
+	VADDPS 64(DX), Z9, Z9
+	VADDPS 128(DX), Z10, Z10
+	VADDPS 192(DX), Z11, Z11
+	ADDQ   R8, DX
+	VADDPS (DX), Z12, Z12
+	VADDPS 64(DX), Z13, Z13
+	VADDPS 128(DX), Z14, Z14
+	VADDPS 192(DX), Z15, Z15
+	ADDQ   R8, DX
+
+l69:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l70
 	VXORPS      Z16, Z16, Z16
-	VMOVUPS     (DI), Z17
+	VMOVUPS     (R8), Z17
 	VMINPS      Z0, Z16, Z18
 	VMAXPS      Z0, Z16, Z0
 	VFMADD231PS Z17, Z18, Z0
@@ -1785,7 +1883,7 @@ l55:
 	VMINPS      Z12, Z16, Z18
 	VMAXPS      Z12, Z16, Z12
 	VFMADD231PS Z17, Z18, Z12
-	VMOVUPS     64(DI), Z17
+	VMOVUPS     64(R8), Z17
 	VMINPS      Z1, Z16, Z18
 	VMAXPS      Z1, Z16, Z1
 	VFMADD231PS Z17, Z18, Z1
@@ -1798,7 +1896,7 @@ l55:
 	VMINPS      Z13, Z16, Z18
 	VMAXPS      Z13, Z16, Z13
 	VFMADD231PS Z17, Z18, Z13
-	VMOVUPS     128(DI), Z17
+	VMOVUPS     128(R8), Z17
 	VMINPS      Z2, Z16, Z18
 	VMAXPS      Z2, Z16, Z2
 	VFMADD231PS Z17, Z18, Z2
@@ -1811,7 +1909,7 @@ l55:
 	VMINPS      Z14, Z16, Z18
 	VMAXPS      Z14, Z16, Z14
 	VFMADD231PS Z17, Z18, Z14
-	VMOVUPS     192(DI), Z17
+	VMOVUPS     192(R8), Z17
 	VMINPS      Z3, Z16, Z18
 	VMAXPS      Z3, Z16, Z3
 	VFMADD231PS Z17, Z18, Z3
@@ -1825,751 +1923,782 @@ l55:
 	VMAXPS      Z15, Z16, Z15
 	VFMADD231PS Z17, Z18, Z15
 
-l56:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l70:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
-	ADDQ    DI, CX
+	ADDQ    R8, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x04, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x04, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000004, BX
-	JG      l53
+	JG      l66
 	VZEROUPPER
 	RET
 
-// func gemm1x64AVX512(c []float32, a []float32, b []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·gemm1x64AVX512(SB), $0-208
+// func gemm1x64AVX512(c []float32, a []float32, b []float32, ahead []float32, bias []float32, slopes []float32, residual []float32, offsets []int32, rows int, cStride int, aStride int, bStride int, residualStride int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·gemm1x64AVX512(SB), $0-232
 	MOVQ a_base+24(FP), AX
 	MOVQ c_base+0(FP), CX
-	MOVQ residual_base+120(FP), DX
-	MOVQ rows+168(FP), BX
-	MOVQ aStride+184(FP), SI
+	MOVQ residual_base+144(FP), DX
+	MOVQ rows+192(FP), BX
+	MOVQ aStride+208(FP), SI
 	SHLQ $0x02, SI
+	MOVQ ahead_base+72(FP), DI
 
-l57:
-	MOVQ    bias_base+72(FP), DI
-	VMOVUPS (DI), Z0
-	VMOVUPS 64(DI), Z1
-	VMOVUPS 128(DI), Z2
-	VMOVUPS 192(DI), Z3
-	MOVQ    offsets_base+144(FP), DI
-	MOVQ    offsets_len+152(FP), R8
-	MOVQ    b_base+48(FP), R9
-	MOVQ    bStride+192(FP), R10
-	SHLQ    $0x02, R10
-	LEAQ    (SI)(SI*2), R11
-	LEAQ    (SI)(SI*4), R11
+l71:
+	MOVQ    bias_base+96(FP), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVQ    offsets_base+168(FP), R8
+	MOVQ    offsets_len+176(FP), R9
+	MOVQ    b_base+48(FP), R10
+	MOVQ    bStride+216(FP), R11
+	SHLQ    $0x02, R11
+	LEAQ    (SI)(SI*2), R12
+	LEAQ    (SI)(SI*4), R12
 
-l58:
-	MOVLQSX      (DI), R11
-	LEAQ         (AX)(R11*4), R11
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VBROADCASTSS (R11), Z8
+l72:
+	MOVLQSX      (R8), R12
+	LEAQ         (AX)(R12*4), R12
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R12), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         $0x00000004, DI
-	ADDQ         R10, R9
-	SUBQ         $0x00000001, R8
-	JG           l58
-	TESTQ        DX, DX
-	JZ           l59
-	MOVQ         residualStride+200(FP), DI
-	SHLQ         $0x02, DI
-	VADDPS       (DX), Z0, Z0
-	VADDPS       64(DX), Z1, Z1
-	VADDPS       128(DX), Z2, Z2
-	VADDPS       192(DX), Z3, Z3
-	ADDQ         DI, DX
+	TESTQ        DI, DI
+	JZ           l73
+	PREFETCHT1   (DI)
+	ADDQ         $0x00000040, DI
 
-l59:
-	MOVQ        slopes_base+96(FP), DI
-	TESTQ       DI, DI
-	JZ          l60
+l73:
+	ADDQ   $0x00000004, R8
+	ADDQ   R11, R10
+	SUBQ   $0x00000001, R9
+	JG     l72
+	TESTQ  DX, DX
+	JZ     l74
+	MOVQ   residualStride+224(FP), R8
+	SHLQ   $0x02, R8
+	VADDPS (DX), Z0, Z0
+	VADDPS 64(DX), Z1, Z1
+	VADDPS 128(DX), Z2, Z2
+	VADDPS 192(DX), Z3, Z3
+	ADDQ   R8, DX
+
+l74:
+	MOVQ        slopes_base+120(FP), R8
+	TESTQ       R8, R8
+	JZ          l75
 	VXORPS      Z4, Z4, Z4
-	VMOVUPS     (DI), Z5
+	VMOVUPS     (R8), Z5
 	VMINPS      Z0, Z4, Z6
 	VMAXPS      Z0, Z4, Z0
 	VFMADD231PS Z5, Z6, Z0
-	VMOVUPS     64(DI), Z5
+	VMOVUPS     64(R8), Z5
 	VMINPS      Z1, Z4, Z6
 	VMAXPS      Z1, Z4, Z1
 	VFMADD231PS Z5, Z6, Z1
-	VMOVUPS     128(DI), Z5
+	VMOVUPS     128(R8), Z5
 	VMINPS      Z2, Z4, Z6
 	VMAXPS      Z2, Z4, Z2
 	VFMADD231PS Z5, Z6, Z2
-	VMOVUPS     192(DI), Z5
+	VMOVUPS     192(R8), Z5
 	VMINPS      Z3, Z4, Z6
 	VMAXPS      Z3, Z4, Z3
 	VFMADD231PS Z5, Z6, Z3
 
-l60:
-	MOVQ    cStride+176(FP), DI
-	SHLQ    $0x02, DI
+l75:
+	MOVQ    cStride+200(FP), R8
+	SHLQ    $0x02, R8
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	ADDQ    DI, CX
-	IMUL3Q  $0x01, SI, DI
-	ADDQ    DI, AX
+	ADDQ    R8, CX
+	IMUL3Q  $0x01, SI, R8
+	ADDQ    R8, AX
 	SUBQ    $0x00000001, BX
-	JG      l57
+	JG      l71
 	VZEROUPPER
 	RET
 
-// func winogradInAVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// func winogradIn6AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradInAVX2(SB), $1216-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-
-l61:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Y2, Y2, Y2
-	BTQ     $0x00, SI
-	JCC     l62
-	VMOVUPS (R11), Y2
-
-l62:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x01, SI
-	JCC        l63
-	VMOVUPS    (R11), Y3
-
-l63:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x02, SI
-	JCC        l64
-	VMOVUPS    (R11), Y4
-
-l64:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x03, SI
-	JCC        l65
-	VMOVUPS    (R11), Y5
-
-l65:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x04, SI
-	JCC        l66
-	VMOVUPS    (R11), Y6
-
-l66:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x05, SI
-	JCC        l67
-	VMOVUPS    (R11), Y7
-
-l67:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y4, 32(AX)
-	VMOVUPS      Y5, 64(AX)
-	VMOVUPS      Y8, 96(AX)
-	VMOVUPS      Y3, 128(AX)
-	VMOVUPS      Y7, 160(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Y2, Y2, Y2
-	BTQ          $0x06, SI
-	JCC          l68
-	VMOVUPS      (R11), Y2
-
-l68:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x07, SI
-	JCC        l69
-	VMOVUPS    (R11), Y3
-
-l69:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x08, SI
-	JCC        l70
-	VMOVUPS    (R11), Y4
-
-l70:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x09, SI
-	JCC        l71
-	VMOVUPS    (R11), Y5
-
-l71:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x0a, SI
-	JCC        l72
-	VMOVUPS    (R11), Y6
-
-l72:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x0b, SI
-	JCC        l73
-	VMOVUPS    (R11), Y7
-
-l73:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, 192(AX)
-	VMOVUPS      Y4, 224(AX)
-	VMOVUPS      Y5, 256(AX)
-	VMOVUPS      Y8, 288(AX)
-	VMOVUPS      Y3, 320(AX)
-	VMOVUPS      Y7, 352(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Y2, Y2, Y2
-	BTQ          $0x0c, SI
-	JCC          l74
-	VMOVUPS      (R11), Y2
-
-l74:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x0d, SI
-	JCC        l75
-	VMOVUPS    (R11), Y3
-
-l75:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x0e, SI
-	JCC        l76
-	VMOVUPS    (R11), Y4
+TEXT ·winogradIn6AVX2(SB), $1216-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
 
 l76:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x0f, SI
-	JCC        l77
-	VMOVUPS    (R11), Y5
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Y0, Y0, Y0
+	BTQ     $0x00, SI
+	JCC     l77
+	VMOVUPS (R12), Y0
 
 l77:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x10, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x01, SI
 	JCC        l78
-	VMOVUPS    (R11), Y6
+	VMOVUPS    (R12), Y1
 
 l78:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x11, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x02, SI
 	JCC        l79
-	VMOVUPS    (R11), Y7
+	VMOVUPS    (R12), Y2
 
 l79:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, 384(AX)
-	VMOVUPS      Y4, 416(AX)
-	VMOVUPS      Y5, 448(AX)
-	VMOVUPS      Y8, 480(AX)
-	VMOVUPS      Y3, 512(AX)
-	VMOVUPS      Y7, 544(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Y2, Y2, Y2
-	BTQ          $0x12, SI
-	JCC          l80
-	VMOVUPS      (R11), Y2
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x03, SI
+	JCC        l80
+	VMOVUPS    (R12), Y3
 
 l80:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x13, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x04, SI
 	JCC        l81
-	VMOVUPS    (R11), Y3
+	VMOVUPS    (R12), Y4
 
 l81:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x14, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x05, SI
 	JCC        l82
-	VMOVUPS    (R11), Y4
+	VMOVUPS    (R12), Y5
 
 l82:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x15, SI
-	JCC        l83
-	VMOVUPS    (R11), Y5
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y8, 96(AX)
+	VMOVUPS      Y1, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x08, SI
+	JCC          l83
+	VMOVUPS      (R12), Y0
 
 l83:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x16, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x09, SI
 	JCC        l84
-	VMOVUPS    (R11), Y6
+	VMOVUPS    (R12), Y1
 
 l84:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x17, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x0a, SI
 	JCC        l85
-	VMOVUPS    (R11), Y7
+	VMOVUPS    (R12), Y2
 
 l85:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, 576(AX)
-	VMOVUPS      Y4, 608(AX)
-	VMOVUPS      Y5, 640(AX)
-	VMOVUPS      Y8, 672(AX)
-	VMOVUPS      Y3, 704(AX)
-	VMOVUPS      Y7, 736(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Y2, Y2, Y2
-	BTQ          $0x18, SI
-	JCC          l86
-	VMOVUPS      (R11), Y2
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0b, SI
+	JCC        l86
+	VMOVUPS    (R12), Y3
 
 l86:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x19, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x0c, SI
 	JCC        l87
-	VMOVUPS    (R11), Y3
+	VMOVUPS    (R12), Y4
 
 l87:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x1a, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x0d, SI
 	JCC        l88
-	VMOVUPS    (R11), Y4
+	VMOVUPS    (R12), Y5
 
 l88:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x1b, SI
-	JCC        l89
-	VMOVUPS    (R11), Y5
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y2, 224(AX)
+	VMOVUPS      Y3, 256(AX)
+	VMOVUPS      Y8, 288(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y5, 352(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x10, SI
+	JCC          l89
+	VMOVUPS      (R12), Y0
 
 l89:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x1c, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x11, SI
 	JCC        l90
-	VMOVUPS    (R11), Y6
+	VMOVUPS    (R12), Y1
 
 l90:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x1d, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x12, SI
 	JCC        l91
-	VMOVUPS    (R11), Y7
+	VMOVUPS    (R12), Y2
 
 l91:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, 768(AX)
-	VMOVUPS      Y4, 800(AX)
-	VMOVUPS      Y5, 832(AX)
-	VMOVUPS      Y8, 864(AX)
-	VMOVUPS      Y3, 896(AX)
-	VMOVUPS      Y7, 928(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Y2, Y2, Y2
-	BTQ          $0x1e, SI
-	JCC          l92
-	VMOVUPS      (R11), Y2
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x13, SI
+	JCC        l92
+	VMOVUPS    (R12), Y3
 
 l92:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x1f, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x14, SI
 	JCC        l93
-	VMOVUPS    (R11), Y3
+	VMOVUPS    (R12), Y4
 
 l93:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x20, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x15, SI
 	JCC        l94
-	VMOVUPS    (R11), Y4
+	VMOVUPS    (R12), Y5
 
 l94:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x21, SI
-	JCC        l95
-	VMOVUPS    (R11), Y5
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, 384(AX)
+	VMOVUPS      Y2, 416(AX)
+	VMOVUPS      Y3, 448(AX)
+	VMOVUPS      Y8, 480(AX)
+	VMOVUPS      Y1, 512(AX)
+	VMOVUPS      Y5, 544(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x18, SI
+	JCC          l95
+	VMOVUPS      (R12), Y0
 
 l95:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y6, Y6, Y6
-	BTQ        $0x22, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x19, SI
 	JCC        l96
-	VMOVUPS    (R11), Y6
+	VMOVUPS    (R12), Y1
 
 l96:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y7, Y7, Y7
-	BTQ        $0x23, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x1a, SI
 	JCC        l97
-	VMOVUPS    (R11), Y7
+	VMOVUPS    (R12), Y2
 
 l97:
-	PREFETCHT0   1024(R11)
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x1b, SI
+	JCC        l98
+	VMOVUPS    (R12), Y3
+
+l98:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x1c, SI
+	JCC        l99
+	VMOVUPS    (R12), Y4
+
+l99:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x1d, SI
+	JCC        l100
+	VMOVUPS    (R12), Y5
+
+l100:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      Y3, 640(AX)
+	VMOVUPS      Y8, 672(AX)
+	VMOVUPS      Y1, 704(AX)
+	VMOVUPS      Y5, 736(AX)
 	ADDQ         R8, R11
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, 960(AX)
-	VMOVUPS      Y4, 992(AX)
-	VMOVUPS      Y5, 1024(AX)
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x20, SI
+	JCC          l101
+	VMOVUPS      (R12), Y0
+
+l101:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x21, SI
+	JCC        l102
+	VMOVUPS    (R12), Y1
+
+l102:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x22, SI
+	JCC        l103
+	VMOVUPS    (R12), Y2
+
+l103:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x23, SI
+	JCC        l104
+	VMOVUPS    (R12), Y3
+
+l104:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x24, SI
+	JCC        l105
+	VMOVUPS    (R12), Y4
+
+l105:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x25, SI
+	JCC        l106
+	VMOVUPS    (R12), Y5
+
+l106:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      Y2, 800(AX)
+	VMOVUPS      Y3, 832(AX)
+	VMOVUPS      Y8, 864(AX)
+	VMOVUPS      Y1, 896(AX)
+	VMOVUPS      Y5, 928(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x28, SI
+	JCC          l107
+	VMOVUPS      (R12), Y0
+
+l107:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x29, SI
+	JCC        l108
+	VMOVUPS    (R12), Y1
+
+l108:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x2a, SI
+	JCC        l109
+	VMOVUPS    (R12), Y2
+
+l109:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x2b, SI
+	JCC        l110
+	VMOVUPS    (R12), Y3
+
+l110:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x2c, SI
+	JCC        l111
+	VMOVUPS    (R12), Y4
+
+l111:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x2d, SI
+	JCC        l112
+	VMOVUPS    (R12), Y5
+
+l112:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, 960(AX)
+	VMOVUPS      Y2, 992(AX)
+	VMOVUPS      Y3, 1024(AX)
 	VMOVUPS      Y8, 1056(AX)
-	VMOVUPS      Y3, 1088(AX)
-	VMOVUPS      Y7, 1120(AX)
-	ADDQ         DI, R10
-	MOVQ         CX, R10
-	VMOVUPS      (AX), Y2
-	VMOVUPS      192(AX), Y3
-	VMOVUPS      384(AX), Y4
-	VMOVUPS      576(AX), Y5
-	VMOVUPS      768(AX), Y6
-	VMOVUPS      960(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      32(AX), Y2
-	VMOVUPS      224(AX), Y3
-	VMOVUPS      416(AX), Y4
-	VMOVUPS      608(AX), Y5
-	VMOVUPS      800(AX), Y6
-	VMOVUPS      992(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      64(AX), Y2
-	VMOVUPS      256(AX), Y3
-	VMOVUPS      448(AX), Y4
-	VMOVUPS      640(AX), Y5
-	VMOVUPS      832(AX), Y6
-	VMOVUPS      1024(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      96(AX), Y2
-	VMOVUPS      288(AX), Y3
-	VMOVUPS      480(AX), Y4
-	VMOVUPS      672(AX), Y5
-	VMOVUPS      864(AX), Y6
-	VMOVUPS      1056(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      128(AX), Y2
-	VMOVUPS      320(AX), Y3
-	VMOVUPS      512(AX), Y4
-	VMOVUPS      704(AX), Y5
-	VMOVUPS      896(AX), Y6
-	VMOVUPS      1088(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      160(AX), Y2
-	VMOVUPS      352(AX), Y3
-	VMOVUPS      544(AX), Y4
-	VMOVUPS      736(AX), Y5
-	VMOVUPS      928(AX), Y6
-	VMOVUPS      1120(AX), Y7
-	VSUBPS       Y4, Y6, Y8
-	VSUBPS       Y3, Y5, Y9
-	VSUBPS       Y4, Y2, Y2
-	VFMADD213PS  Y8, Y1, Y2
-	VSUBPS       Y5, Y7, Y7
-	VFNMADD231PS Y9, Y1, Y7
-	VFNMADD231PS Y4, Y1, Y6
-	VFNMADD231PS Y3, Y1, Y5
-	VMOVUPS      Y8, Y3
-	VFNMADD231PS Y9, Y0, Y3
-	VFMADD231PS  Y9, Y0, Y8
-	VADDPS       Y5, Y6, Y4
-	VSUBPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Y7, (R10)
-	ADDQ         R9, R10
+	VMOVUPS      Y1, 1088(AX)
+	VMOVUPS      Y5, 1120(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Y0
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      384(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      768(AX), Y4
+	VMOVUPS      960(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      224(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      608(AX), Y3
+	VMOVUPS      800(AX), Y4
+	VMOVUPS      992(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      448(AX), Y2
+	VMOVUPS      640(AX), Y3
+	VMOVUPS      832(AX), Y4
+	VMOVUPS      1024(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VMOVUPS      480(AX), Y2
+	VMOVUPS      672(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      1056(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VMOVUPS      512(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VMOVUPS      896(AX), Y4
+	VMOVUPS      1088(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      160(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VMOVUPS      928(AX), Y4
+	VMOVUPS      1120(AX), Y5
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VSUBPS       Y2, Y4, Y8
+	VSUBPS       Y1, Y3, Y9
+	VSUBPS       Y2, Y0, Y0
+	VFMADD213PS  Y8, Y7, Y0
+	VSUBPS       Y3, Y5, Y5
+	VFNMADD231PS Y9, Y7, Y5
+	VFNMADD231PS Y2, Y7, Y4
+	VFNMADD231PS Y1, Y7, Y3
+	VMOVUPS      Y8, Y1
+	VFNMADD231PS Y9, Y6, Y1
+	VFMADD231PS  Y9, Y6, Y8
+	VADDPS       Y3, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000008, BX
-	JG           l61
+	JG           l76
 	VZEROUPPER
 	RET
 
@@ -2579,2302 +2708,7201 @@ GLOBL constant0<>(SB), RODATA|NOPTR, $4
 DATA constant1<>+0(SB)/4, $(4.0)
 GLOBL constant1<>(SB), RODATA|NOPTR, $4
 
-// func winogradOut2AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// func winogradIn8AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·winogradOut2AVX2(SB), $1216-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-	VBROADCASTSS constant2<>+0(SB), Y1
-	VXORPS       Y1, Y1, Y1
-
-l98:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, (AX)
-	VMOVUPS     Y3, 192(AX)
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, 32(AX)
-	VMOVUPS     Y3, 224(AX)
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, 64(AX)
-	VMOVUPS     Y3, 256(AX)
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, 96(AX)
-	VMOVUPS     Y3, 288(AX)
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, 128(AX)
-	VMOVUPS     Y3, 320(AX)
-	VMOVUPS     (DI), Y2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VADDPS      Y4, Y3, Y8
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y2, Y2
-	VADDPS      Y4, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VFMADD231PS Y5, Y0, Y3
-	VMOVUPS     Y2, 160(AX)
-	VMOVUPS     Y3, 352(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Y2
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Y3
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     64(AX), Y5
-	VMOVUPS     96(AX), Y6
-	VMOVUPS     128(AX), Y7
-	VMOVUPS     160(AX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y2, Y3, Y3
-	VADDPS      Y2, Y4, Y4
-	TESTQ       R10, R10
-	JZ          l99
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l100
-	VADDPS      (R12), Y3, Y3
-
-l100:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l101
-	VADDPS (R12), Y4, Y4
-
-l101:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l99:
-	TESTQ       DI, DI
-	JZ          l102
-	VMOVUPS     (DI)(SI*1), Y5
-	VMINPS      Y3, Y1, Y6
-	VMAXPS      Y3, Y1, Y3
-	VFMADD231PS Y5, Y6, Y3
-	VMINPS      Y4, Y1, Y6
-	VMAXPS      Y4, Y1, Y4
-	VFMADD231PS Y5, Y6, Y4
-
-l102:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l103
-	VMOVUPS    Y3, (R12)
-	PREFETCHT0 1024(R12)
-
-l103:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
-	JCC        l104
-	VMOVUPS    Y4, (R12)
-	PREFETCHT0 1024(R12)
-
-l104:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     192(AX), Y3
-	VMOVUPS     224(AX), Y4
-	VMOVUPS     256(AX), Y5
-	VMOVUPS     288(AX), Y6
-	VMOVUPS     320(AX), Y7
-	VMOVUPS     352(AX), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VADDPS      Y8, Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y2, Y3, Y3
-	VADDPS      Y2, Y4, Y4
-	TESTQ       R10, R10
-	JZ          l105
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l106
-	VADDPS      (R12), Y3, Y3
-
-l106:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l107
-	VADDPS (R12), Y4, Y4
-
-l107:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l105:
-	TESTQ       DI, DI
-	JZ          l108
-	VMOVUPS     (DI)(SI*1), Y2
-	VMINPS      Y3, Y1, Y5
-	VMAXPS      Y3, Y1, Y3
-	VFMADD231PS Y2, Y5, Y3
-	VMINPS      Y4, Y1, Y5
-	VMAXPS      Y4, Y1, Y4
-	VFMADD231PS Y2, Y5, Y4
-
-l108:
-	MOVQ       R8, DI
-	BTQ        $0x06, DX
-	JCC        l109
-	VMOVUPS    Y3, (DI)
-	PREFETCHT0 1024(DI)
-
-l109:
-	ADDQ       BX, DI
-	BTQ        $0x07, DX
-	JCC        l110
-	VMOVUPS    Y4, (DI)
-	PREFETCHT0 1024(DI)
-
-l110:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, CX
-	JG   l98
-	VZEROUPPER
-	RET
-
-DATA constant2<>+0(SB)/4, $(8.0)
-GLOBL constant2<>(SB), RODATA|NOPTR, $4
-
-// func winogradDelta2AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, MMX+
-TEXT ·winogradDelta2AVX2(SB), $1216-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-
-l111:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Y1, Y1, Y1
-	BTQ     $0x00, SI
-	JCC     l112
-	VMOVUPS (R11), Y1
-
-l112:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y2, Y2, Y2
-	BTQ        $0x01, SI
-	JCC        l113
-	VMOVUPS    (R11), Y2
+TEXT ·winogradIn8AVX2(SB), $2112-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
 
 l113:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (AX)
-	VMOVUPS    Y7, 32(AX)
-	VMOVUPS    Y3, 64(AX)
-	VMOVUPS    Y4, 96(AX)
-	VMOVUPS    Y5, 128(AX)
-	VMOVUPS    Y2, 160(AX)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	VXORPS     Y1, Y1, Y1
-	BTQ        $0x06, SI
-	JCC        l114
-	VMOVUPS    (R11), Y1
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Y0, Y0, Y0
+	BTQ     $0x00, SI
+	JCC     l114
+	VMOVUPS (R12), Y0
 
 l114:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y2, Y2, Y2
-	BTQ        $0x07, SI
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x01, SI
 	JCC        l115
-	VMOVUPS    (R11), Y2
+	VMOVUPS    (R12), Y1
 
 l115:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, 192(AX)
-	VMOVUPS    Y7, 224(AX)
-	VMOVUPS    Y3, 256(AX)
-	VMOVUPS    Y4, 288(AX)
-	VMOVUPS    Y5, 320(AX)
-	VMOVUPS    Y2, 352(AX)
-	ADDQ       DI, R10
-	MOVQ       CX, R10
-	VMOVUPS    (AX), Y1
-	VMOVUPS    192(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    32(AX), Y1
-	VMOVUPS    224(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    64(AX), Y1
-	VMOVUPS    256(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    96(AX), Y1
-	VMOVUPS    288(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    128(AX), Y1
-	VMOVUPS    320(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    160(AX), Y1
-	VMOVUPS    352(AX), Y2
-	VMOVUPS    Y1, Y3
-	VMOVUPS    Y2, Y4
-	VMOVUPS    Y1, Y5
-	VMOVUPS    Y2, Y6
-	VMULPS     Y0, Y6, Y6
-	VADDPS     Y4, Y3, Y7
-	VSUBPS     Y4, Y3, Y3
-	VADDPS     Y6, Y5, Y4
-	VSUBPS     Y6, Y5, Y5
-	VMOVUPS    Y1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       R9, R10
-	ADDQ       $0x00000020, DX
-	ADDQ       $0x00000020, CX
-	SUBQ       $0x00000008, BX
-	JG         l111
-	VZEROUPPER
-	RET
-
-// func winogradOut3AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·winogradOut3AVX2(SB), $1216-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-	VBROADCASTSS constant2<>+0(SB), Y2
-	VXORPS       Y2, Y2, Y2
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x02, SI
+	JCC        l116
+	VMOVUPS    (R12), Y2
 
 l116:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, (AX)
-	VMOVUPS     Y4, 192(AX)
-	VMOVUPS     Y6, 384(AX)
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, 32(AX)
-	VMOVUPS     Y4, 224(AX)
-	VMOVUPS     Y6, 416(AX)
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, 64(AX)
-	VMOVUPS     Y4, 256(AX)
-	VMOVUPS     Y6, 448(AX)
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, 96(AX)
-	VMOVUPS     Y4, 288(AX)
-	VMOVUPS     Y6, 480(AX)
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, 128(AX)
-	VMOVUPS     Y4, 320(AX)
-	VMOVUPS     Y6, 512(AX)
-	VMOVUPS     (DI), Y3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y4, Y4
-	VFMADD231PS Y6, Y0, Y4
-	VADDPS      Y8, Y9, Y6
-	VFMADD231PS Y5, Y1, Y6
-	VMOVUPS     Y3, 160(AX)
-	VMOVUPS     Y4, 352(AX)
-	VMOVUPS     Y6, 544(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Y3
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Y4
-	VMOVUPS     32(AX), Y5
-	VMOVUPS     64(AX), Y6
-	VMOVUPS     96(AX), Y7
-	VMOVUPS     128(AX), Y8
-	VMOVUPS     160(AX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y5
-	VFMADD231PS Y7, Y0, Y5
-	VADDPS      Y9, Y10, Y7
-	VFMADD231PS Y6, Y1, Y7
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y3, Y7, Y7
-	TESTQ       R10, R10
-	JZ          l117
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l118
-	VADDPS      (R12), Y4, Y4
-
-l118:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l119
-	VADDPS (R12), Y5, Y5
-
-l119:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l120
-	VADDPS (R12), Y7, Y7
-
-l120:
-	ADDQ BX, R12
-	ADDQ R11, R10
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x03, SI
+	JCC        l117
+	VMOVUPS    (R12), Y3
 
 l117:
-	TESTQ       DI, DI
-	JZ          l121
-	VMOVUPS     (DI)(SI*1), Y6
-	VMINPS      Y4, Y2, Y8
-	VMAXPS      Y4, Y2, Y4
-	VFMADD231PS Y6, Y8, Y4
-	VMINPS      Y5, Y2, Y8
-	VMAXPS      Y5, Y2, Y5
-	VFMADD231PS Y6, Y8, Y5
-	VMINPS      Y7, Y2, Y8
-	VMAXPS      Y7, Y2, Y7
-	VFMADD231PS Y6, Y8, Y7
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x04, SI
+	JCC        l118
+	VMOVUPS    (R12), Y4
+
+l118:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x05, SI
+	JCC        l119
+	VMOVUPS    (R12), Y5
+
+l119:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x06, SI
+	JCC        l120
+	VMOVUPS    (R12), Y6
+
+l120:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x07, SI
+	JCC        l121
+	VMOVUPS    (R12), Y7
 
 l121:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l122
-	VMOVUPS    Y4, (R12)
-	PREFETCHT0 1024(R12)
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      Y10, 96(AX)
+	VMOVUPS      Y13, 128(AX)
+	VMOVUPS      Y1, 160(AX)
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      Y8, 224(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x08, SI
+	JCC          l122
+	VMOVUPS      (R12), Y0
 
 l122:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x09, SI
 	JCC        l123
-	VMOVUPS    Y5, (R12)
-	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Y1
 
 l123:
-	ADDQ       BX, R12
-	BTQ        $0x02, DX
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x0a, SI
 	JCC        l124
-	VMOVUPS    Y7, (R12)
-	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Y2
 
 l124:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     192(AX), Y4
-	VMOVUPS     224(AX), Y5
-	VMOVUPS     256(AX), Y6
-	VMOVUPS     288(AX), Y7
-	VMOVUPS     320(AX), Y8
-	VMOVUPS     352(AX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y5
-	VFMADD231PS Y7, Y0, Y5
-	VADDPS      Y9, Y10, Y7
-	VFMADD231PS Y6, Y1, Y7
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y3, Y7, Y7
-	TESTQ       R10, R10
-	JZ          l125
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l126
-	VADDPS      (R12), Y4, Y4
-
-l126:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l127
-	VADDPS (R12), Y5, Y5
-
-l127:
-	ADDQ   BX, R12
-	BTQ    $0x08, DX
-	JCC    l128
-	VADDPS (R12), Y7, Y7
-
-l128:
-	ADDQ BX, R12
-	ADDQ R11, R10
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0b, SI
+	JCC        l125
+	VMOVUPS    (R12), Y3
 
 l125:
-	TESTQ       DI, DI
-	JZ          l129
-	VMOVUPS     (DI)(SI*1), Y6
-	VMINPS      Y4, Y2, Y8
-	VMAXPS      Y4, Y2, Y4
-	VFMADD231PS Y6, Y8, Y4
-	VMINPS      Y5, Y2, Y8
-	VMAXPS      Y5, Y2, Y5
-	VFMADD231PS Y6, Y8, Y5
-	VMINPS      Y7, Y2, Y8
-	VMAXPS      Y7, Y2, Y7
-	VFMADD231PS Y6, Y8, Y7
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x0c, SI
+	JCC        l126
+	VMOVUPS    (R12), Y4
+
+l126:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x0d, SI
+	JCC        l127
+	VMOVUPS    (R12), Y5
+
+l127:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x0e, SI
+	JCC        l128
+	VMOVUPS    (R12), Y6
+
+l128:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x0f, SI
+	JCC        l129
+	VMOVUPS    (R12), Y7
 
 l129:
-	MOVQ       R8, R12
-	BTQ        $0x06, DX
-	JCC        l130
-	VMOVUPS    Y4, (R12)
-	PREFETCHT0 1024(R12)
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 256(AX)
+	VMOVUPS      Y0, 288(AX)
+	VMOVUPS      Y7, 320(AX)
+	VMOVUPS      Y10, 352(AX)
+	VMOVUPS      Y13, 384(AX)
+	VMOVUPS      Y1, 416(AX)
+	VMOVUPS      Y2, 448(AX)
+	VMOVUPS      Y8, 480(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x10, SI
+	JCC          l130
+	VMOVUPS      (R12), Y0
 
 l130:
-	ADDQ       BX, R12
-	BTQ        $0x07, DX
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x11, SI
 	JCC        l131
-	VMOVUPS    Y5, (R12)
-	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Y1
 
 l131:
-	ADDQ       BX, R12
-	BTQ        $0x08, DX
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x12, SI
 	JCC        l132
-	VMOVUPS    Y7, (R12)
-	PREFETCHT0 1024(R12)
+	VMOVUPS    (R12), Y2
 
 l132:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     384(AX), Y4
-	VMOVUPS     416(AX), Y5
-	VMOVUPS     448(AX), Y6
-	VMOVUPS     480(AX), Y7
-	VMOVUPS     512(AX), Y8
-	VMOVUPS     544(AX), Y9
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y5
-	VFMADD231PS Y7, Y0, Y5
-	VADDPS      Y9, Y10, Y7
-	VFMADD231PS Y6, Y1, Y7
-	VADDPS      Y3, Y4, Y4
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y3, Y7, Y7
-	TESTQ       R10, R10
-	JZ          l133
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x0c, DX
-	JCC         l134
-	VADDPS      (R12), Y4, Y4
-
-l134:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l135
-	VADDPS (R12), Y5, Y5
-
-l135:
-	ADDQ   BX, R12
-	BTQ    $0x0e, DX
-	JCC    l136
-	VADDPS (R12), Y7, Y7
-
-l136:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l133:
-	TESTQ       DI, DI
-	JZ          l137
-	VMOVUPS     (DI)(SI*1), Y3
-	VMINPS      Y4, Y2, Y6
-	VMAXPS      Y4, Y2, Y4
-	VFMADD231PS Y3, Y6, Y4
-	VMINPS      Y5, Y2, Y6
-	VMAXPS      Y5, Y2, Y5
-	VFMADD231PS Y3, Y6, Y5
-	VMINPS      Y7, Y2, Y6
-	VMAXPS      Y7, Y2, Y7
-	VFMADD231PS Y3, Y6, Y7
-
-l137:
-	MOVQ       R8, DI
-	BTQ        $0x0c, DX
-	JCC        l138
-	VMOVUPS    Y4, (DI)
-	PREFETCHT0 1024(DI)
-
-l138:
-	ADDQ       BX, DI
-	BTQ        $0x0d, DX
-	JCC        l139
-	VMOVUPS    Y5, (DI)
-	PREFETCHT0 1024(DI)
-
-l139:
-	ADDQ       BX, DI
-	BTQ        $0x0e, DX
-	JCC        l140
-	VMOVUPS    Y7, (DI)
-	PREFETCHT0 1024(DI)
-
-l140:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, CX
-	JG   l116
-	VZEROUPPER
-	RET
-
-// func winogradDelta3AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·winogradDelta3AVX2(SB), $1216-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-
-l141:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Y2, Y2, Y2
-	BTQ     $0x00, SI
-	JCC     l142
-	VMOVUPS (R11), Y2
-
-l142:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x01, SI
-	JCC        l143
-	VMOVUPS    (R11), Y3
-
-l143:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x02, SI
-	JCC        l144
-	VMOVUPS    (R11), Y4
-
-l144:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (AX)
-	VMOVUPS     Y8, 32(AX)
-	VMOVUPS     Y5, 64(AX)
-	VMOVUPS     Y6, 96(AX)
-	VMOVUPS     Y3, 128(AX)
-	VMOVUPS     Y4, 160(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Y2, Y2, Y2
-	BTQ         $0x06, SI
-	JCC         l145
-	VMOVUPS     (R11), Y2
-
-l145:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x07, SI
-	JCC        l146
-	VMOVUPS    (R11), Y3
-
-l146:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x08, SI
-	JCC        l147
-	VMOVUPS    (R11), Y4
-
-l147:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, 192(AX)
-	VMOVUPS     Y8, 224(AX)
-	VMOVUPS     Y5, 256(AX)
-	VMOVUPS     Y6, 288(AX)
-	VMOVUPS     Y3, 320(AX)
-	VMOVUPS     Y4, 352(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Y2, Y2, Y2
-	BTQ         $0x0c, SI
-	JCC         l148
-	VMOVUPS     (R11), Y2
-
-l148:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x0d, SI
-	JCC        l149
-	VMOVUPS    (R11), Y3
-
-l149:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x0e, SI
-	JCC        l150
-	VMOVUPS    (R11), Y4
-
-l150:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, 384(AX)
-	VMOVUPS     Y8, 416(AX)
-	VMOVUPS     Y5, 448(AX)
-	VMOVUPS     Y6, 480(AX)
-	VMOVUPS     Y3, 512(AX)
-	VMOVUPS     Y4, 544(AX)
-	ADDQ        DI, R10
-	MOVQ        CX, R10
-	VMOVUPS     (AX), Y2
-	VMOVUPS     192(AX), Y3
-	VMOVUPS     384(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     32(AX), Y2
-	VMOVUPS     224(AX), Y3
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     64(AX), Y2
-	VMOVUPS     256(AX), Y3
-	VMOVUPS     448(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     96(AX), Y2
-	VMOVUPS     288(AX), Y3
-	VMOVUPS     480(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     128(AX), Y2
-	VMOVUPS     320(AX), Y3
-	VMOVUPS     512(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     160(AX), Y2
-	VMOVUPS     352(AX), Y3
-	VMOVUPS     544(AX), Y4
-	VMOVUPS     Y2, Y5
-	VMOVUPS     Y3, Y6
-	VMOVUPS     Y2, Y7
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y5, Y5
-	VFMADD231PS Y4, Y1, Y7
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y6, Y5, Y8
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y3, Y7, Y6
-	VSUBPS      Y3, Y7, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, BX
-	JG          l141
-	VZEROUPPER
-	RET
-
-// func winogradOut4AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·winogradOut4AVX2(SB), $1216-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-	VBROADCASTSS constant2<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-
-l151:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, (AX)
-	VMOVUPS     Y8, 192(AX)
-	VMOVUPS     Y10, 384(AX)
-	VMOVUPS     Y5, 576(AX)
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, 32(AX)
-	VMOVUPS     Y8, 224(AX)
-	VMOVUPS     Y10, 416(AX)
-	VMOVUPS     Y5, 608(AX)
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, 64(AX)
-	VMOVUPS     Y8, 256(AX)
-	VMOVUPS     Y10, 448(AX)
-	VMOVUPS     Y5, 640(AX)
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, 96(AX)
-	VMOVUPS     Y8, 288(AX)
-	VMOVUPS     Y10, 480(AX)
-	VMOVUPS     Y5, 672(AX)
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, 128(AX)
-	VMOVUPS     Y8, 320(AX)
-	VMOVUPS     Y10, 512(AX)
-	VMOVUPS     Y5, 704(AX)
-	VMOVUPS     (DI), Y4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VADDPS      Y6, Y5, Y10
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y8, Y7, Y6
-	VSUBPS      Y8, Y7, Y7
-	VADDPS      Y10, Y4, Y4
-	VADDPS      Y6, Y4, Y4
-	VMOVUPS     Y5, Y8
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS     Y10, Y10
-	VFMADD231PS Y6, Y1, Y10
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y7, Y2, Y5
-	VMOVUPS     Y4, 160(AX)
-	VMOVUPS     Y8, 352(AX)
-	VMOVUPS     Y10, 544(AX)
-	VMOVUPS     Y5, 736(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Y4
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Y5
-	VMOVUPS     32(AX), Y6
-	VMOVUPS     64(AX), Y7
-	VMOVUPS     96(AX), Y8
-	VMOVUPS     128(AX), Y9
-	VMOVUPS     160(AX), Y10
-	VADDPS      Y7, Y6, Y11
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y8, Y7
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y5, Y5
-	VADDPS      Y7, Y5, Y5
-	VMOVUPS     Y6, Y9
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS     Y11, Y11
-	VFMADD231PS Y7, Y1, Y11
-	VADDPS      Y10, Y6, Y6
-	VFMADD231PS Y8, Y2, Y6
-	VADDPS      Y4, Y5, Y5
-	VADDPS      Y4, Y9, Y9
-	VADDPS      Y4, Y11, Y11
-	VADDPS      Y4, Y6, Y6
-	TESTQ       R10, R10
-	JZ          l152
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l153
-	VADDPS      (R12), Y5, Y5
-
-l153:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l154
-	VADDPS (R12), Y9, Y9
-
-l154:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l155
-	VADDPS (R12), Y11, Y11
-
-l155:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l156
-	VADDPS (R12), Y6, Y6
-
-l156:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l152:
-	TESTQ       DI, DI
-	JZ          l157
-	VMOVUPS     (DI)(SI*1), Y7
-	VMINPS      Y5, Y3, Y8
-	VMAXPS      Y5, Y3, Y5
-	VFMADD231PS Y7, Y8, Y5
-	VMINPS      Y9, Y3, Y8
-	VMAXPS      Y9, Y3, Y9
-	VFMADD231PS Y7, Y8, Y9
-	VMINPS      Y11, Y3, Y8
-	VMAXPS      Y11, Y3, Y11
-	VFMADD231PS Y7, Y8, Y11
-	VMINPS      Y6, Y3, Y8
-	VMAXPS      Y6, Y3, Y6
-	VFMADD231PS Y7, Y8, Y6
-
-l157:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l158
-	VMOVUPS    Y5, (R12)
-	PREFETCHT0 1024(R12)
-
-l158:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
-	JCC        l159
-	VMOVUPS    Y9, (R12)
-	PREFETCHT0 1024(R12)
-
-l159:
-	ADDQ       BX, R12
-	BTQ        $0x02, DX
-	JCC        l160
-	VMOVUPS    Y11, (R12)
-	PREFETCHT0 1024(R12)
-
-l160:
-	ADDQ       BX, R12
-	BTQ        $0x03, DX
-	JCC        l161
-	VMOVUPS    Y6, (R12)
-	PREFETCHT0 1024(R12)
-
-l161:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     192(AX), Y5
-	VMOVUPS     224(AX), Y6
-	VMOVUPS     256(AX), Y7
-	VMOVUPS     288(AX), Y8
-	VMOVUPS     320(AX), Y9
-	VMOVUPS     352(AX), Y10
-	VADDPS      Y7, Y6, Y11
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y8, Y7
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y5, Y5
-	VADDPS      Y7, Y5, Y5
-	VMOVUPS     Y6, Y9
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS     Y11, Y11
-	VFMADD231PS Y7, Y1, Y11
-	VADDPS      Y10, Y6, Y6
-	VFMADD231PS Y8, Y2, Y6
-	VADDPS      Y4, Y5, Y5
-	VADDPS      Y4, Y9, Y9
-	VADDPS      Y4, Y11, Y11
-	VADDPS      Y4, Y6, Y6
-	TESTQ       R10, R10
-	JZ          l162
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l163
-	VADDPS      (R12), Y5, Y5
-
-l163:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l164
-	VADDPS (R12), Y9, Y9
-
-l164:
-	ADDQ   BX, R12
-	BTQ    $0x08, DX
-	JCC    l165
-	VADDPS (R12), Y11, Y11
-
-l165:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l166
-	VADDPS (R12), Y6, Y6
-
-l166:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l162:
-	TESTQ       DI, DI
-	JZ          l167
-	VMOVUPS     (DI)(SI*1), Y7
-	VMINPS      Y5, Y3, Y8
-	VMAXPS      Y5, Y3, Y5
-	VFMADD231PS Y7, Y8, Y5
-	VMINPS      Y9, Y3, Y8
-	VMAXPS      Y9, Y3, Y9
-	VFMADD231PS Y7, Y8, Y9
-	VMINPS      Y11, Y3, Y8
-	VMAXPS      Y11, Y3, Y11
-	VFMADD231PS Y7, Y8, Y11
-	VMINPS      Y6, Y3, Y8
-	VMAXPS      Y6, Y3, Y6
-	VFMADD231PS Y7, Y8, Y6
-
-l167:
-	MOVQ       R8, R12
-	BTQ        $0x06, DX
-	JCC        l168
-	VMOVUPS    Y5, (R12)
-	PREFETCHT0 1024(R12)
-
-l168:
-	ADDQ       BX, R12
-	BTQ        $0x07, DX
-	JCC        l169
-	VMOVUPS    Y9, (R12)
-	PREFETCHT0 1024(R12)
-
-l169:
-	ADDQ       BX, R12
-	BTQ        $0x08, DX
-	JCC        l170
-	VMOVUPS    Y11, (R12)
-	PREFETCHT0 1024(R12)
-
-l170:
-	ADDQ       BX, R12
-	BTQ        $0x09, DX
-	JCC        l171
-	VMOVUPS    Y6, (R12)
-	PREFETCHT0 1024(R12)
-
-l171:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     384(AX), Y5
-	VMOVUPS     416(AX), Y6
-	VMOVUPS     448(AX), Y7
-	VMOVUPS     480(AX), Y8
-	VMOVUPS     512(AX), Y9
-	VMOVUPS     544(AX), Y10
-	VADDPS      Y7, Y6, Y11
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y8, Y7
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y5, Y5
-	VADDPS      Y7, Y5, Y5
-	VMOVUPS     Y6, Y9
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS     Y11, Y11
-	VFMADD231PS Y7, Y1, Y11
-	VADDPS      Y10, Y6, Y6
-	VFMADD231PS Y8, Y2, Y6
-	VADDPS      Y4, Y5, Y5
-	VADDPS      Y4, Y9, Y9
-	VADDPS      Y4, Y11, Y11
-	VADDPS      Y4, Y6, Y6
-	TESTQ       R10, R10
-	JZ          l172
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x0c, DX
-	JCC         l173
-	VADDPS      (R12), Y5, Y5
-
-l173:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l174
-	VADDPS (R12), Y9, Y9
-
-l174:
-	ADDQ   BX, R12
-	BTQ    $0x0e, DX
-	JCC    l175
-	VADDPS (R12), Y11, Y11
-
-l175:
-	ADDQ   BX, R12
-	BTQ    $0x0f, DX
-	JCC    l176
-	VADDPS (R12), Y6, Y6
-
-l176:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l172:
-	TESTQ       DI, DI
-	JZ          l177
-	VMOVUPS     (DI)(SI*1), Y7
-	VMINPS      Y5, Y3, Y8
-	VMAXPS      Y5, Y3, Y5
-	VFMADD231PS Y7, Y8, Y5
-	VMINPS      Y9, Y3, Y8
-	VMAXPS      Y9, Y3, Y9
-	VFMADD231PS Y7, Y8, Y9
-	VMINPS      Y11, Y3, Y8
-	VMAXPS      Y11, Y3, Y11
-	VFMADD231PS Y7, Y8, Y11
-	VMINPS      Y6, Y3, Y8
-	VMAXPS      Y6, Y3, Y6
-	VFMADD231PS Y7, Y8, Y6
-
-l177:
-	MOVQ       R8, R12
-	BTQ        $0x0c, DX
-	JCC        l178
-	VMOVUPS    Y5, (R12)
-	PREFETCHT0 1024(R12)
-
-l178:
-	ADDQ       BX, R12
-	BTQ        $0x0d, DX
-	JCC        l179
-	VMOVUPS    Y9, (R12)
-	PREFETCHT0 1024(R12)
-
-l179:
-	ADDQ       BX, R12
-	BTQ        $0x0e, DX
-	JCC        l180
-	VMOVUPS    Y11, (R12)
-	PREFETCHT0 1024(R12)
-
-l180:
-	ADDQ       BX, R12
-	BTQ        $0x0f, DX
-	JCC        l181
-	VMOVUPS    Y6, (R12)
-	PREFETCHT0 1024(R12)
-
-l181:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     576(AX), Y5
-	VMOVUPS     608(AX), Y6
-	VMOVUPS     640(AX), Y7
-	VMOVUPS     672(AX), Y8
-	VMOVUPS     704(AX), Y9
-	VMOVUPS     736(AX), Y10
-	VADDPS      Y7, Y6, Y11
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y8, Y7
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y5, Y5
-	VADDPS      Y7, Y5, Y5
-	VMOVUPS     Y6, Y9
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS     Y11, Y11
-	VFMADD231PS Y7, Y1, Y11
-	VADDPS      Y10, Y6, Y6
-	VFMADD231PS Y8, Y2, Y6
-	VADDPS      Y4, Y5, Y5
-	VADDPS      Y4, Y9, Y9
-	VADDPS      Y4, Y11, Y11
-	VADDPS      Y4, Y6, Y6
-	TESTQ       R10, R10
-	JZ          l182
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x12, DX
-	JCC         l183
-	VADDPS      (R12), Y5, Y5
-
-l183:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l184
-	VADDPS (R12), Y9, Y9
-
-l184:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l185
-	VADDPS (R12), Y11, Y11
-
-l185:
-	ADDQ   BX, R12
-	BTQ    $0x15, DX
-	JCC    l186
-	VADDPS (R12), Y6, Y6
-
-l186:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l182:
-	TESTQ       DI, DI
-	JZ          l187
-	VMOVUPS     (DI)(SI*1), Y4
-	VMINPS      Y5, Y3, Y7
-	VMAXPS      Y5, Y3, Y5
-	VFMADD231PS Y4, Y7, Y5
-	VMINPS      Y9, Y3, Y7
-	VMAXPS      Y9, Y3, Y9
-	VFMADD231PS Y4, Y7, Y9
-	VMINPS      Y11, Y3, Y7
-	VMAXPS      Y11, Y3, Y11
-	VFMADD231PS Y4, Y7, Y11
-	VMINPS      Y6, Y3, Y7
-	VMAXPS      Y6, Y3, Y6
-	VFMADD231PS Y4, Y7, Y6
-
-l187:
-	MOVQ       R8, DI
-	BTQ        $0x12, DX
-	JCC        l188
-	VMOVUPS    Y5, (DI)
-	PREFETCHT0 1024(DI)
-
-l188:
-	ADDQ       BX, DI
-	BTQ        $0x13, DX
-	JCC        l189
-	VMOVUPS    Y9, (DI)
-	PREFETCHT0 1024(DI)
-
-l189:
-	ADDQ       BX, DI
-	BTQ        $0x14, DX
-	JCC        l190
-	VMOVUPS    Y11, (DI)
-	PREFETCHT0 1024(DI)
-
-l190:
-	ADDQ       BX, DI
-	BTQ        $0x15, DX
-	JCC        l191
-	VMOVUPS    Y6, (DI)
-	PREFETCHT0 1024(DI)
-
-l191:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, CX
-	JG   l151
-	VZEROUPPER
-	RET
-
-// func winogradDelta4AVX2(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·winogradDelta4AVX2(SB), $1216-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Y0
-	VBROADCASTSS constant1<>+0(SB), Y1
-
-l192:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Y2, Y2, Y2
-	BTQ     $0x00, SI
-	JCC     l193
-	VMOVUPS (R11), Y2
-
-l193:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x01, SI
-	JCC        l194
-	VMOVUPS    (R11), Y3
-
-l194:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x02, SI
-	JCC        l195
-	VMOVUPS    (R11), Y4
-
-l195:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x03, SI
-	JCC        l196
-	VMOVUPS    (R11), Y5
-
-l196:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (AX)
-	VMOVUPS     Y4, 32(AX)
-	VMOVUPS     Y6, 64(AX)
-	VMOVUPS     Y7, 96(AX)
-	VMOVUPS     Y3, 128(AX)
-	VMOVUPS     Y5, 160(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Y2, Y2, Y2
-	BTQ         $0x06, SI
-	JCC         l197
-	VMOVUPS     (R11), Y2
-
-l197:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x07, SI
-	JCC        l198
-	VMOVUPS    (R11), Y3
-
-l198:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x08, SI
-	JCC        l199
-	VMOVUPS    (R11), Y4
-
-l199:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x09, SI
-	JCC        l200
-	VMOVUPS    (R11), Y5
-
-l200:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, 192(AX)
-	VMOVUPS     Y4, 224(AX)
-	VMOVUPS     Y6, 256(AX)
-	VMOVUPS     Y7, 288(AX)
-	VMOVUPS     Y3, 320(AX)
-	VMOVUPS     Y5, 352(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Y2, Y2, Y2
-	BTQ         $0x0c, SI
-	JCC         l201
-	VMOVUPS     (R11), Y2
-
-l201:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y3, Y3, Y3
-	BTQ        $0x0d, SI
-	JCC        l202
-	VMOVUPS    (R11), Y3
-
-l202:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y4, Y4, Y4
-	BTQ        $0x0e, SI
-	JCC        l203
-	VMOVUPS    (R11), Y4
-
-l203:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Y5, Y5, Y5
-	BTQ        $0x0f, SI
-	JCC        l204
-	VMOVUPS    (R11), Y5
-
-l204:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, 384(AX)
-	VMOVUPS     Y4, 416(AX)
-	VMOVUPS     Y6, 448(AX)
-	VMOVUPS     Y7, 480(AX)
-	VMOVUPS     Y3, 512(AX)
-	VMOVUPS     Y5, 544(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Y2, Y2, Y2
-	BTQ         $0x12, SI
-	JCC         l205
-	VMOVUPS     (R11), Y2
-
-l205:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Y3, Y3, Y3
 	BTQ        $0x13, SI
-	JCC        l206
-	VMOVUPS    (R11), Y3
+	JCC        l133
+	VMOVUPS    (R12), Y3
 
-l206:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l133:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Y4, Y4, Y4
 	BTQ        $0x14, SI
-	JCC        l207
-	VMOVUPS    (R11), Y4
+	JCC        l134
+	VMOVUPS    (R12), Y4
 
-l207:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l134:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Y5, Y5, Y5
 	BTQ        $0x15, SI
+	JCC        l135
+	VMOVUPS    (R12), Y5
+
+l135:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x16, SI
+	JCC        l136
+	VMOVUPS    (R12), Y6
+
+l136:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x17, SI
+	JCC        l137
+	VMOVUPS    (R12), Y7
+
+l137:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 512(AX)
+	VMOVUPS      Y0, 544(AX)
+	VMOVUPS      Y7, 576(AX)
+	VMOVUPS      Y10, 608(AX)
+	VMOVUPS      Y13, 640(AX)
+	VMOVUPS      Y1, 672(AX)
+	VMOVUPS      Y2, 704(AX)
+	VMOVUPS      Y8, 736(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x18, SI
+	JCC          l138
+	VMOVUPS      (R12), Y0
+
+l138:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x19, SI
+	JCC        l139
+	VMOVUPS    (R12), Y1
+
+l139:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x1a, SI
+	JCC        l140
+	VMOVUPS    (R12), Y2
+
+l140:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x1b, SI
+	JCC        l141
+	VMOVUPS    (R12), Y3
+
+l141:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x1c, SI
+	JCC        l142
+	VMOVUPS    (R12), Y4
+
+l142:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x1d, SI
+	JCC        l143
+	VMOVUPS    (R12), Y5
+
+l143:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x1e, SI
+	JCC        l144
+	VMOVUPS    (R12), Y6
+
+l144:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x1f, SI
+	JCC        l145
+	VMOVUPS    (R12), Y7
+
+l145:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 768(AX)
+	VMOVUPS      Y0, 800(AX)
+	VMOVUPS      Y7, 832(AX)
+	VMOVUPS      Y10, 864(AX)
+	VMOVUPS      Y13, 896(AX)
+	VMOVUPS      Y1, 928(AX)
+	VMOVUPS      Y2, 960(AX)
+	VMOVUPS      Y8, 992(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x20, SI
+	JCC          l146
+	VMOVUPS      (R12), Y0
+
+l146:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x21, SI
+	JCC        l147
+	VMOVUPS    (R12), Y1
+
+l147:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x22, SI
+	JCC        l148
+	VMOVUPS    (R12), Y2
+
+l148:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x23, SI
+	JCC        l149
+	VMOVUPS    (R12), Y3
+
+l149:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x24, SI
+	JCC        l150
+	VMOVUPS    (R12), Y4
+
+l150:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x25, SI
+	JCC        l151
+	VMOVUPS    (R12), Y5
+
+l151:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x26, SI
+	JCC        l152
+	VMOVUPS    (R12), Y6
+
+l152:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x27, SI
+	JCC        l153
+	VMOVUPS    (R12), Y7
+
+l153:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 1024(AX)
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      Y7, 1088(AX)
+	VMOVUPS      Y10, 1120(AX)
+	VMOVUPS      Y13, 1152(AX)
+	VMOVUPS      Y1, 1184(AX)
+	VMOVUPS      Y2, 1216(AX)
+	VMOVUPS      Y8, 1248(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x28, SI
+	JCC          l154
+	VMOVUPS      (R12), Y0
+
+l154:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x29, SI
+	JCC        l155
+	VMOVUPS    (R12), Y1
+
+l155:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x2a, SI
+	JCC        l156
+	VMOVUPS    (R12), Y2
+
+l156:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x2b, SI
+	JCC        l157
+	VMOVUPS    (R12), Y3
+
+l157:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x2c, SI
+	JCC        l158
+	VMOVUPS    (R12), Y4
+
+l158:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x2d, SI
+	JCC        l159
+	VMOVUPS    (R12), Y5
+
+l159:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x2e, SI
+	JCC        l160
+	VMOVUPS    (R12), Y6
+
+l160:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x2f, SI
+	JCC        l161
+	VMOVUPS    (R12), Y7
+
+l161:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 1280(AX)
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      Y7, 1344(AX)
+	VMOVUPS      Y10, 1376(AX)
+	VMOVUPS      Y13, 1408(AX)
+	VMOVUPS      Y1, 1440(AX)
+	VMOVUPS      Y2, 1472(AX)
+	VMOVUPS      Y8, 1504(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x30, SI
+	JCC          l162
+	VMOVUPS      (R12), Y0
+
+l162:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x31, SI
+	JCC        l163
+	VMOVUPS    (R12), Y1
+
+l163:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x32, SI
+	JCC        l164
+	VMOVUPS    (R12), Y2
+
+l164:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x33, SI
+	JCC        l165
+	VMOVUPS    (R12), Y3
+
+l165:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x34, SI
+	JCC        l166
+	VMOVUPS    (R12), Y4
+
+l166:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x35, SI
+	JCC        l167
+	VMOVUPS    (R12), Y5
+
+l167:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x36, SI
+	JCC        l168
+	VMOVUPS    (R12), Y6
+
+l168:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x37, SI
+	JCC        l169
+	VMOVUPS    (R12), Y7
+
+l169:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 1536(AX)
+	VMOVUPS      Y0, 1568(AX)
+	VMOVUPS      Y7, 1600(AX)
+	VMOVUPS      Y10, 1632(AX)
+	VMOVUPS      Y13, 1664(AX)
+	VMOVUPS      Y1, 1696(AX)
+	VMOVUPS      Y2, 1728(AX)
+	VMOVUPS      Y8, 1760(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x38, SI
+	JCC          l170
+	VMOVUPS      (R12), Y0
+
+l170:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x39, SI
+	JCC        l171
+	VMOVUPS    (R12), Y1
+
+l171:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x3a, SI
+	JCC        l172
+	VMOVUPS    (R12), Y2
+
+l172:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x3b, SI
+	JCC        l173
+	VMOVUPS    (R12), Y3
+
+l173:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y4, Y4, Y4
+	BTQ        $0x3c, SI
+	JCC        l174
+	VMOVUPS    (R12), Y4
+
+l174:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y5, Y5, Y5
+	BTQ        $0x3d, SI
+	JCC        l175
+	VMOVUPS    (R12), Y5
+
+l175:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y6, Y6, Y6
+	BTQ        $0x3e, SI
+	JCC        l176
+	VMOVUPS    (R12), Y6
+
+l176:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y7, Y7, Y7
+	BTQ        $0x3f, SI
+	JCC        l177
+	VMOVUPS    (R12), Y7
+
+l177:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, 1792(AX)
+	VMOVUPS      Y0, 1824(AX)
+	VMOVUPS      Y7, 1856(AX)
+	VMOVUPS      Y10, 1888(AX)
+	VMOVUPS      Y13, 1920(AX)
+	VMOVUPS      Y1, 1952(AX)
+	VMOVUPS      Y2, 1984(AX)
+	VMOVUPS      Y8, 2016(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Y0
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      512(AX), Y2
+	VMOVUPS      768(AX), Y3
+	VMOVUPS      1024(AX), Y4
+	VMOVUPS      1280(AX), Y5
+	VMOVUPS      1536(AX), Y6
+	VMOVUPS      1792(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      800(AX), Y3
+	VMOVUPS      1056(AX), Y4
+	VMOVUPS      1312(AX), Y5
+	VMOVUPS      1568(AX), Y6
+	VMOVUPS      1824(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VMOVUPS      576(AX), Y2
+	VMOVUPS      832(AX), Y3
+	VMOVUPS      1088(AX), Y4
+	VMOVUPS      1344(AX), Y5
+	VMOVUPS      1600(AX), Y6
+	VMOVUPS      1856(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VMOVUPS      608(AX), Y2
+	VMOVUPS      864(AX), Y3
+	VMOVUPS      1120(AX), Y4
+	VMOVUPS      1376(AX), Y5
+	VMOVUPS      1632(AX), Y6
+	VMOVUPS      1888(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      384(AX), Y1
+	VMOVUPS      640(AX), Y2
+	VMOVUPS      896(AX), Y3
+	VMOVUPS      1152(AX), Y4
+	VMOVUPS      1408(AX), Y5
+	VMOVUPS      1664(AX), Y6
+	VMOVUPS      1920(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      160(AX), Y0
+	VMOVUPS      416(AX), Y1
+	VMOVUPS      672(AX), Y2
+	VMOVUPS      928(AX), Y3
+	VMOVUPS      1184(AX), Y4
+	VMOVUPS      1440(AX), Y5
+	VMOVUPS      1696(AX), Y6
+	VMOVUPS      1952(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Y0
+	VMOVUPS      448(AX), Y1
+	VMOVUPS      704(AX), Y2
+	VMOVUPS      960(AX), Y3
+	VMOVUPS      1216(AX), Y4
+	VMOVUPS      1472(AX), Y5
+	VMOVUPS      1728(AX), Y6
+	VMOVUPS      1984(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      224(AX), Y0
+	VMOVUPS      480(AX), Y1
+	VMOVUPS      736(AX), Y2
+	VMOVUPS      992(AX), Y3
+	VMOVUPS      1248(AX), Y4
+	VMOVUPS      1504(AX), Y5
+	VMOVUPS      1760(AX), Y6
+	VMOVUPS      2016(AX), Y7
+	VSUBPS       Y0, Y6, Y0
+	VSUBPS       Y4, Y2, Y8
+	VBROADCASTSS constant2<>+0(SB), Y9
+	VFMADD213PS  Y0, Y8, Y9
+	VSUBPS       Y1, Y7, Y0
+	VSUBPS       Y5, Y3, Y7
+	VBROADCASTSS constant2<>+0(SB), Y8
+	VFMADD213PS  Y0, Y7, Y8
+	VADDPS       Y2, Y6, Y0
+	VBROADCASTSS constant3<>+0(SB), Y7
+	VFMADD213PS  Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VBROADCASTSS constant3<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VADDPS       Y10, Y7, Y0
+	VSUBPS       Y10, Y7, Y7
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y10, Y2, Y11
+	VBROADCASTSS constant4<>+0(SB), Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VBROADCASTSS constant5<>+0(SB), Y12
+	VFMADD213PS  Y10, Y1, Y12
+	VBROADCASTSS constant0<>+0(SB), Y10
+	VFMADD213PS  Y11, Y12, Y10
+	VBROADCASTSS constant6<>+0(SB), Y13
+	VFMADD213PS  Y11, Y12, Y13
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VFMADD213PS  Y11, Y2, Y4
+	VBROADCASTSS constant7<>+0(SB), Y2
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS constant8<>+0(SB), Y1
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constant9<>+0(SB), Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VMOVUPS      Y9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y8, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, BX
+	JG           l113
+	VZEROUPPER
+	RET
+
+DATA constant2<>+0(SB)/4, $(5.25)
+GLOBL constant2<>(SB), RODATA|NOPTR, $4
+
+DATA constant3<>+0(SB)/4, $(-4.25)
+GLOBL constant3<>(SB), RODATA|NOPTR, $4
+
+DATA constant4<>+0(SB)/4, $(-1.25)
+GLOBL constant4<>(SB), RODATA|NOPTR, $4
+
+DATA constant5<>+0(SB)/4, $(0.25)
+GLOBL constant5<>(SB), RODATA|NOPTR, $4
+
+DATA constant6<>+0(SB)/4, $(-2.0)
+GLOBL constant6<>(SB), RODATA|NOPTR, $4
+
+DATA constant7<>+0(SB)/4, $(-5.0)
+GLOBL constant7<>(SB), RODATA|NOPTR, $4
+
+DATA constant8<>+0(SB)/4, $(0.5)
+GLOBL constant8<>(SB), RODATA|NOPTR, $4
+
+DATA constant9<>+0(SB)/4, $(-0.5)
+GLOBL constant9<>(SB), RODATA|NOPTR, $4
+
+// func winogradOut2of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut2of6AVX2(SB), $1216-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l178:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 192(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 224(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y1, 352(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l179
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l180
+	VADDPS       (R12), Y1, Y1
+
+l180:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l181
+	VADDPS (R12), Y2, Y2
+
+l181:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l179:
+	TESTQ       DI, DI
+	JZ          l182
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y5
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y5, Y1
+	VMINPS      Y2, Y4, Y5
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y5, Y2
+
+l182:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l183
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l183:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l184
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l184:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      256(AX), Y3
+	VMOVUPS      288(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VMOVUPS      352(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l185
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l186
+	VADDPS       (R12), Y1, Y1
+
+l186:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l187
+	VADDPS (R12), Y2, Y2
+
+l187:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l185:
+	TESTQ       DI, DI
+	JZ          l188
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y3, Y3, Y3
+	VMINPS      Y1, Y3, Y4
+	VMAXPS      Y1, Y3, Y1
+	VFMADD231PS Y0, Y4, Y1
+	VMINPS      Y2, Y3, Y4
+	VMAXPS      Y2, Y3, Y2
+	VFMADD231PS Y0, Y4, Y2
+
+l188:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x08, DX
+	JCC        l189
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l189:
+	ADDQ       BX, R10
+	BTQ        $0x09, DX
+	JCC        l190
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l190:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l178
+	VZEROUPPER
+	RET
+
+// func winogradOut4of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut4of8AVX2(SB), $2112-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l191:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y9, 256(AX)
+	VMOVUPS      Y2, 512(AX)
+	VMOVUPS      Y1, 768(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y9, 288(AX)
+	VMOVUPS      Y2, 544(AX)
+	VMOVUPS      Y1, 800(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y9, 320(AX)
+	VMOVUPS      Y2, 576(AX)
+	VMOVUPS      Y1, 832(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y9, 352(AX)
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      Y1, 864(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y9, 384(AX)
+	VMOVUPS      Y2, 640(AX)
+	VMOVUPS      Y1, 896(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y9, 416(AX)
+	VMOVUPS      Y2, 672(AX)
+	VMOVUPS      Y1, 928(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y9, 448(AX)
+	VMOVUPS      Y2, 704(AX)
+	VMOVUPS      Y1, 960(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant10<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y9, 480(AX)
+	VMOVUPS      Y2, 736(AX)
+	VMOVUPS      Y1, 992(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      224(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant10<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l192
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l193
+	VADDPS       (R12), Y1, Y1
+
+l193:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l194
+	VADDPS (R12), Y10, Y10
+
+l194:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l195
+	VADDPS (R12), Y3, Y3
+
+l195:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l196
+	VADDPS (R12), Y2, Y2
+
+l196:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l192:
+	TESTQ       DI, DI
+	JZ          l197
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l197:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l198
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l198:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l199
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l199:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l200
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l200:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l201
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l201:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      320(AX), Y3
+	VMOVUPS      352(AX), Y4
+	VMOVUPS      384(AX), Y5
+	VMOVUPS      416(AX), Y6
+	VMOVUPS      448(AX), Y7
+	VMOVUPS      480(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant10<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l202
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l203
+	VADDPS       (R12), Y1, Y1
+
+l203:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l204
+	VADDPS (R12), Y10, Y10
+
+l204:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l205
+	VADDPS (R12), Y3, Y3
+
+l205:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l206
+	VADDPS (R12), Y2, Y2
+
+l206:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l202:
+	TESTQ       DI, DI
+	JZ          l207
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l207:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
 	JCC        l208
-	VMOVUPS    (R11), Y5
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
 
 l208:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, 576(AX)
-	VMOVUPS     Y4, 608(AX)
-	VMOVUPS     Y6, 640(AX)
-	VMOVUPS     Y7, 672(AX)
-	VMOVUPS     Y3, 704(AX)
-	VMOVUPS     Y5, 736(AX)
-	ADDQ        DI, R10
-	MOVQ        CX, R10
-	VMOVUPS     (AX), Y2
-	VMOVUPS     192(AX), Y3
-	VMOVUPS     384(AX), Y4
-	VMOVUPS     576(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     32(AX), Y2
-	VMOVUPS     224(AX), Y3
-	VMOVUPS     416(AX), Y4
-	VMOVUPS     608(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     64(AX), Y2
-	VMOVUPS     256(AX), Y3
-	VMOVUPS     448(AX), Y4
-	VMOVUPS     640(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     96(AX), Y2
-	VMOVUPS     288(AX), Y3
-	VMOVUPS     480(AX), Y4
-	VMOVUPS     672(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     128(AX), Y2
-	VMOVUPS     320(AX), Y3
-	VMOVUPS     512(AX), Y4
-	VMOVUPS     704(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     160(AX), Y2
-	VMOVUPS     352(AX), Y3
-	VMOVUPS     544(AX), Y4
-	VMOVUPS     736(AX), Y5
-	VMOVUPS     Y2, Y6
-	VMOVUPS     Y3, Y7
-	VMOVUPS     Y2, Y8
-	VMOVUPS     Y3, Y3
-	VADDPS      Y4, Y6, Y6
-	VFMADD231PS Y4, Y1, Y8
-	VADDPS      Y5, Y7, Y7
-	VFMADD231PS Y5, Y1, Y3
-	VMULPS      Y0, Y3, Y3
-	VADDPS      Y7, Y6, Y4
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y3, Y8, Y7
-	VSUBPS      Y3, Y8, Y3
-	VMOVUPS     Y2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        R9, R10
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000008, BX
-	JG          l192
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l209
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l209:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l210
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l210:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l211
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l211:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      608(AX), Y4
+	VMOVUPS      640(AX), Y5
+	VMOVUPS      672(AX), Y6
+	VMOVUPS      704(AX), Y7
+	VMOVUPS      736(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant10<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l212
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l213
+	VADDPS       (R12), Y1, Y1
+
+l213:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l214
+	VADDPS (R12), Y10, Y10
+
+l214:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l215
+	VADDPS (R12), Y3, Y3
+
+l215:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l216
+	VADDPS (R12), Y2, Y2
+
+l216:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l212:
+	TESTQ       DI, DI
+	JZ          l217
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l217:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l218
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l218:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l219
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l219:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l220
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l220:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l221
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l221:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      768(AX), Y1
+	VMOVUPS      800(AX), Y2
+	VMOVUPS      832(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      896(AX), Y5
+	VMOVUPS      928(AX), Y6
+	VMOVUPS      960(AX), Y7
+	VMOVUPS      992(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant10<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l222
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l223
+	VADDPS       (R12), Y1, Y1
+
+l223:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l224
+	VADDPS (R12), Y10, Y10
+
+l224:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l225
+	VADDPS (R12), Y3, Y3
+
+l225:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l226
+	VADDPS (R12), Y2, Y2
+
+l226:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l222:
+	TESTQ       DI, DI
+	JZ          l227
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y5
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y0, Y5, Y1
+	VMINPS      Y10, Y4, Y5
+	VMAXPS      Y10, Y4, Y10
+	VFMADD231PS Y0, Y5, Y10
+	VMINPS      Y3, Y4, Y5
+	VMAXPS      Y3, Y4, Y3
+	VFMADD231PS Y0, Y5, Y3
+	VMINPS      Y2, Y4, Y5
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y0, Y5, Y2
+
+l227:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x18, DX
+	JCC        l228
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l228:
+	ADDQ       BX, R10
+	BTQ        $0x19, DX
+	JCC        l229
+	VMOVUPS    Y10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l229:
+	ADDQ       BX, R10
+	BTQ        $0x1a, DX
+	JCC        l230
+	VMOVUPS    Y3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l230:
+	ADDQ       BX, R10
+	BTQ        $0x1b, DX
+	JCC        l231
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l231:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l191
+	VZEROUPPER
+	RET
+
+DATA constant10<>+0(SB)/4, $(8.0)
+GLOBL constant10<>(SB), RODATA|NOPTR, $4
+
+DATA constant11<>+0(SB)/4, $(0.125)
+GLOBL constant11<>(SB), RODATA|NOPTR, $4
+
+// func winogradDelta2AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, MMX+
+TEXT ·winogradDelta2AVX2(SB), $1216-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l232:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Y0, Y0, Y0
+	BTQ     $0x00, SI
+	JCC     l233
+	VMOVUPS (R12), Y0
+
+l233:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x01, SI
+	JCC        l234
+	VMOVUPS    (R12), Y1
+
+l234:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	VMOVUPS      Y5, 128(AX)
+	VMOVUPS      Y1, 160(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x08, SI
+	JCC          l235
+	VMOVUPS      (R12), Y0
+
+l235:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x09, SI
+	JCC        l236
+	VMOVUPS    (R12), Y1
+
+l236:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y2, 224(AX)
+	VMOVUPS      Y3, 256(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y5, 320(AX)
+	VMOVUPS      Y1, 352(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Y0
+	VMOVUPS      192(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      224(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      256(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      160(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VBROADCASTSS constant0<>+0(SB), Y2
+	VBROADCASTSS constant1<>+0(SB), Y3
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, BX
+	JG           l232
+	VZEROUPPER
+	RET
+
+// func winogradOut3of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut3of6AVX2(SB), $1216-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l237:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y1, 384(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y1, 416(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y1, 448(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y1, 480(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y1, 512(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VFMADD213PS  Y6, Y2, Y1
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y1, 544(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y2
+	VFMADD213PS  Y7, Y3, Y2
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l238
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l239
+	VADDPS       (R12), Y1, Y1
+
+l239:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l240
+	VADDPS (R12), Y5, Y5
+
+l240:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l241
+	VADDPS (R12), Y2, Y2
+
+l241:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l238:
+	TESTQ       DI, DI
+	JZ          l242
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y6
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y6, Y1
+	VMINPS      Y5, Y4, Y6
+	VMAXPS      Y5, Y4, Y5
+	VFMADD231PS Y3, Y6, Y5
+	VMINPS      Y2, Y4, Y6
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y6, Y2
+
+l242:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l243
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l243:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l244
+	VMOVUPS    Y5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l244:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l245
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l245:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      256(AX), Y3
+	VMOVUPS      288(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VMOVUPS      352(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y2
+	VFMADD213PS  Y7, Y3, Y2
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l246
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l247
+	VADDPS       (R12), Y1, Y1
+
+l247:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l248
+	VADDPS (R12), Y5, Y5
+
+l248:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l249
+	VADDPS (R12), Y2, Y2
+
+l249:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l246:
+	TESTQ       DI, DI
+	JZ          l250
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y6
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y6, Y1
+	VMINPS      Y5, Y4, Y6
+	VMAXPS      Y5, Y4, Y5
+	VFMADD231PS Y3, Y6, Y5
+	VMINPS      Y2, Y4, Y6
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y6, Y2
+
+l250:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l251
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l251:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l252
+	VMOVUPS    Y5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l252:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l253
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l253:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      384(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      448(AX), Y3
+	VMOVUPS      480(AX), Y4
+	VMOVUPS      512(AX), Y5
+	VMOVUPS      544(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y2
+	VFMADD213PS  Y7, Y3, Y2
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l254
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l255
+	VADDPS       (R12), Y1, Y1
+
+l255:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l256
+	VADDPS (R12), Y5, Y5
+
+l256:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l257
+	VADDPS (R12), Y2, Y2
+
+l257:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l254:
+	TESTQ       DI, DI
+	JZ          l258
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y3, Y3, Y3
+	VMINPS      Y1, Y3, Y4
+	VMAXPS      Y1, Y3, Y1
+	VFMADD231PS Y0, Y4, Y1
+	VMINPS      Y5, Y3, Y4
+	VMAXPS      Y5, Y3, Y5
+	VFMADD231PS Y0, Y4, Y5
+	VMINPS      Y2, Y3, Y4
+	VMAXPS      Y2, Y3, Y2
+	VFMADD231PS Y0, Y4, Y2
+
+l258:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x10, DX
+	JCC        l259
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l259:
+	ADDQ       BX, R10
+	BTQ        $0x11, DX
+	JCC        l260
+	VMOVUPS    Y5, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l260:
+	ADDQ       BX, R10
+	BTQ        $0x12, DX
+	JCC        l261
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l261:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l237
+	VZEROUPPER
+	RET
+
+// func winogradOut5of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut5of8AVX2(SB), $2112-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l262:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y9, 256(AX)
+	VMOVUPS      Y10, 512(AX)
+	VMOVUPS      Y1, 768(AX)
+	VMOVUPS      Y2, 1024(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y9, 288(AX)
+	VMOVUPS      Y10, 544(AX)
+	VMOVUPS      Y1, 800(AX)
+	VMOVUPS      Y2, 1056(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y9, 320(AX)
+	VMOVUPS      Y10, 576(AX)
+	VMOVUPS      Y1, 832(AX)
+	VMOVUPS      Y2, 1088(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y9, 352(AX)
+	VMOVUPS      Y10, 608(AX)
+	VMOVUPS      Y1, 864(AX)
+	VMOVUPS      Y2, 1120(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y9, 384(AX)
+	VMOVUPS      Y10, 640(AX)
+	VMOVUPS      Y1, 896(AX)
+	VMOVUPS      Y2, 1152(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y9, 416(AX)
+	VMOVUPS      Y10, 672(AX)
+	VMOVUPS      Y1, 928(AX)
+	VMOVUPS      Y2, 1184(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y9, 448(AX)
+	VMOVUPS      Y10, 704(AX)
+	VMOVUPS      Y1, 960(AX)
+	VMOVUPS      Y2, 1216(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y1
+	VFMADD213PS  Y6, Y5, Y1
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VFMADD213PS  Y8, Y2, Y3
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y3, Y4, Y2
+	VADDPS       Y7, Y2, Y2
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y9, 480(AX)
+	VMOVUPS      Y10, 736(AX)
+	VMOVUPS      Y1, 992(AX)
+	VMOVUPS      Y2, 1248(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      224(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constant12<>+0(SB), Y4
+	VFMADD213PS  Y9, Y3, Y4
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y4, Y5, Y3
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y2, Y2
+	VADDPS       Y0, Y3, Y3
+	TESTQ        R10, R10
+	JZ           l263
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l264
+	VADDPS       (R12), Y1, Y1
+
+l264:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l265
+	VADDPS (R12), Y10, Y10
+
+l265:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l266
+	VADDPS (R12), Y11, Y11
+
+l266:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l267
+	VADDPS (R12), Y2, Y2
+
+l267:
+	ADDQ   BX, R12
+	BTQ    $0x04, DX
+	JCC    l268
+	VADDPS (R12), Y3, Y3
+
+l268:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l263:
+	TESTQ       DI, DI
+	JZ          l269
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+
+l269:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l270
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l270:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l271
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l271:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l272
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l272:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l273
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l273:
+	ADDQ       BX, R13
+	BTQ        $0x04, DX
+	JCC        l274
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l274:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      320(AX), Y3
+	VMOVUPS      352(AX), Y4
+	VMOVUPS      384(AX), Y5
+	VMOVUPS      416(AX), Y6
+	VMOVUPS      448(AX), Y7
+	VMOVUPS      480(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constant12<>+0(SB), Y4
+	VFMADD213PS  Y9, Y3, Y4
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y4, Y5, Y3
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y2, Y2
+	VADDPS       Y0, Y3, Y3
+	TESTQ        R10, R10
+	JZ           l275
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l276
+	VADDPS       (R12), Y1, Y1
+
+l276:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l277
+	VADDPS (R12), Y10, Y10
+
+l277:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l278
+	VADDPS (R12), Y11, Y11
+
+l278:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l279
+	VADDPS (R12), Y2, Y2
+
+l279:
+	ADDQ   BX, R12
+	BTQ    $0x0c, DX
+	JCC    l280
+	VADDPS (R12), Y3, Y3
+
+l280:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l275:
+	TESTQ       DI, DI
+	JZ          l281
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+
+l281:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l282
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l282:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l283
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l283:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l284
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l284:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l285
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l285:
+	ADDQ       BX, R13
+	BTQ        $0x0c, DX
+	JCC        l286
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l286:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      608(AX), Y4
+	VMOVUPS      640(AX), Y5
+	VMOVUPS      672(AX), Y6
+	VMOVUPS      704(AX), Y7
+	VMOVUPS      736(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constant12<>+0(SB), Y4
+	VFMADD213PS  Y9, Y3, Y4
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y4, Y5, Y3
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y2, Y2
+	VADDPS       Y0, Y3, Y3
+	TESTQ        R10, R10
+	JZ           l287
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l288
+	VADDPS       (R12), Y1, Y1
+
+l288:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l289
+	VADDPS (R12), Y10, Y10
+
+l289:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l290
+	VADDPS (R12), Y11, Y11
+
+l290:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l291
+	VADDPS (R12), Y2, Y2
+
+l291:
+	ADDQ   BX, R12
+	BTQ    $0x14, DX
+	JCC    l292
+	VADDPS (R12), Y3, Y3
+
+l292:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l287:
+	TESTQ       DI, DI
+	JZ          l293
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+
+l293:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l294
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l294:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l295
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l295:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l296
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l296:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l297
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l297:
+	ADDQ       BX, R13
+	BTQ        $0x14, DX
+	JCC        l298
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l298:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      768(AX), Y1
+	VMOVUPS      800(AX), Y2
+	VMOVUPS      832(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      896(AX), Y5
+	VMOVUPS      928(AX), Y6
+	VMOVUPS      960(AX), Y7
+	VMOVUPS      992(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constant12<>+0(SB), Y4
+	VFMADD213PS  Y9, Y3, Y4
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y4, Y5, Y3
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y2, Y2
+	VADDPS       Y0, Y3, Y3
+	TESTQ        R10, R10
+	JZ           l299
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l300
+	VADDPS       (R12), Y1, Y1
+
+l300:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l301
+	VADDPS (R12), Y10, Y10
+
+l301:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l302
+	VADDPS (R12), Y11, Y11
+
+l302:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l303
+	VADDPS (R12), Y2, Y2
+
+l303:
+	ADDQ   BX, R12
+	BTQ    $0x1c, DX
+	JCC    l304
+	VADDPS (R12), Y3, Y3
+
+l304:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l299:
+	TESTQ       DI, DI
+	JZ          l305
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+
+l305:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x18, DX
+	JCC        l306
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l306:
+	ADDQ       BX, R13
+	BTQ        $0x19, DX
+	JCC        l307
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l307:
+	ADDQ       BX, R13
+	BTQ        $0x1a, DX
+	JCC        l308
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l308:
+	ADDQ       BX, R13
+	BTQ        $0x1b, DX
+	JCC        l309
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l309:
+	ADDQ       BX, R13
+	BTQ        $0x1c, DX
+	JCC        l310
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l310:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1024(AX), Y1
+	VMOVUPS      1056(AX), Y2
+	VMOVUPS      1088(AX), Y3
+	VMOVUPS      1120(AX), Y4
+	VMOVUPS      1152(AX), Y5
+	VMOVUPS      1184(AX), Y6
+	VMOVUPS      1216(AX), Y7
+	VMOVUPS      1248(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constant12<>+0(SB), Y4
+	VFMADD213PS  Y9, Y3, Y4
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y4, Y5, Y3
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y2, Y2
+	VADDPS       Y0, Y3, Y3
+	TESTQ        R10, R10
+	JZ           l311
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x20, DX
+	JCC          l312
+	VADDPS       (R12), Y1, Y1
+
+l312:
+	ADDQ   BX, R12
+	BTQ    $0x21, DX
+	JCC    l313
+	VADDPS (R12), Y10, Y10
+
+l313:
+	ADDQ   BX, R12
+	BTQ    $0x22, DX
+	JCC    l314
+	VADDPS (R12), Y11, Y11
+
+l314:
+	ADDQ   BX, R12
+	BTQ    $0x23, DX
+	JCC    l315
+	VADDPS (R12), Y2, Y2
+
+l315:
+	ADDQ   BX, R12
+	BTQ    $0x24, DX
+	JCC    l316
+	VADDPS (R12), Y3, Y3
+
+l316:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l311:
+	TESTQ       DI, DI
+	JZ          l317
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y5
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y0, Y5, Y1
+	VMINPS      Y10, Y4, Y5
+	VMAXPS      Y10, Y4, Y10
+	VFMADD231PS Y0, Y5, Y10
+	VMINPS      Y11, Y4, Y5
+	VMAXPS      Y11, Y4, Y11
+	VFMADD231PS Y0, Y5, Y11
+	VMINPS      Y2, Y4, Y5
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y0, Y5, Y2
+	VMINPS      Y3, Y4, Y5
+	VMAXPS      Y3, Y4, Y3
+	VFMADD231PS Y0, Y5, Y3
+
+l317:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x20, DX
+	JCC        l318
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l318:
+	ADDQ       BX, R10
+	BTQ        $0x21, DX
+	JCC        l319
+	VMOVUPS    Y10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l319:
+	ADDQ       BX, R10
+	BTQ        $0x22, DX
+	JCC        l320
+	VMOVUPS    Y11, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l320:
+	ADDQ       BX, R10
+	BTQ        $0x23, DX
+	JCC        l321
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l321:
+	ADDQ       BX, R10
+	BTQ        $0x24, DX
+	JCC        l322
+	VMOVUPS    Y3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l322:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l262
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/4, $(16.0)
+GLOBL constant12<>(SB), RODATA|NOPTR, $4
+
+DATA constant13<>+0(SB)/4, $(0.0625)
+GLOBL constant13<>(SB), RODATA|NOPTR, $4
+
+// func winogradDelta3AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradDelta3AVX2(SB), $1216-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l323:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Y0, Y0, Y0
+	BTQ     $0x00, SI
+	JCC     l324
+	VMOVUPS (R12), Y0
+
+l324:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x01, SI
+	JCC        l325
+	VMOVUPS    (R12), Y1
+
+l325:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x02, SI
+	JCC        l326
+	VMOVUPS    (R12), Y2
+
+l326:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y3, 32(AX)
+	VMOVUPS      Y4, 64(AX)
+	VMOVUPS      Y5, 96(AX)
+	VMOVUPS      Y1, 128(AX)
+	VMOVUPS      Y2, 160(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x08, SI
+	JCC          l327
+	VMOVUPS      (R12), Y0
+
+l327:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x09, SI
+	JCC        l328
+	VMOVUPS    (R12), Y1
+
+l328:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x0a, SI
+	JCC        l329
+	VMOVUPS    (R12), Y2
+
+l329:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y3, 224(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y2, 352(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x10, SI
+	JCC          l330
+	VMOVUPS      (R12), Y0
+
+l330:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x11, SI
+	JCC        l331
+	VMOVUPS    (R12), Y1
+
+l331:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x12, SI
+	JCC        l332
+	VMOVUPS    (R12), Y2
+
+l332:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, 384(AX)
+	VMOVUPS      Y3, 416(AX)
+	VMOVUPS      Y4, 448(AX)
+	VMOVUPS      Y5, 480(AX)
+	VMOVUPS      Y1, 512(AX)
+	VMOVUPS      Y2, 544(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Y0
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      384(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      224(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      448(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VMOVUPS      480(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VMOVUPS      512(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      160(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VBROADCASTSS constant0<>+0(SB), Y3
+	VBROADCASTSS constant1<>+0(SB), Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y7
+	VMULPS       Y3, Y1, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y4
+	VADDPS       Y1, Y7, Y5
+	VSUBPS       Y1, Y7, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, BX
+	JG           l323
+	VZEROUPPER
+	RET
+
+// func winogradOut4of6AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut4of6AVX2(SB), $1216-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l333:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      Y7, 384(AX)
+	VMOVUPS      Y1, 576(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y4, 224(AX)
+	VMOVUPS      Y7, 416(AX)
+	VMOVUPS      Y1, 608(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y7, 448(AX)
+	VMOVUPS      Y1, 640(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      Y7, 480(AX)
+	VMOVUPS      Y1, 672(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      Y7, 512(AX)
+	VMOVUPS      Y1, 704(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y6
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y6, Y2, Y7
+	VBROADCASTSS constant10<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VADDPS       Y5, Y2, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y4, 352(AX)
+	VMOVUPS      Y7, 544(AX)
+	VMOVUPS      Y1, 736(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y8
+	VFMADD213PS  Y7, Y3, Y8
+	VBROADCASTSS constant10<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y8, Y8
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l334
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l335
+	VADDPS       (R12), Y1, Y1
+
+l335:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l336
+	VADDPS (R12), Y5, Y5
+
+l336:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l337
+	VADDPS (R12), Y8, Y8
+
+l337:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l338
+	VADDPS (R12), Y2, Y2
+
+l338:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l334:
+	TESTQ       DI, DI
+	JZ          l339
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y6
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y6, Y1
+	VMINPS      Y5, Y4, Y6
+	VMAXPS      Y5, Y4, Y5
+	VFMADD231PS Y3, Y6, Y5
+	VMINPS      Y8, Y4, Y6
+	VMAXPS      Y8, Y4, Y8
+	VFMADD231PS Y3, Y6, Y8
+	VMINPS      Y2, Y4, Y6
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y6, Y2
+
+l339:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l340
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l340:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l341
+	VMOVUPS    Y5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l341:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l342
+	VMOVUPS    Y8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l342:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l343
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l343:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      224(AX), Y2
+	VMOVUPS      256(AX), Y3
+	VMOVUPS      288(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VMOVUPS      352(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y8
+	VFMADD213PS  Y7, Y3, Y8
+	VBROADCASTSS constant10<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y8, Y8
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l344
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l345
+	VADDPS       (R12), Y1, Y1
+
+l345:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l346
+	VADDPS (R12), Y5, Y5
+
+l346:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l347
+	VADDPS (R12), Y8, Y8
+
+l347:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l348
+	VADDPS (R12), Y2, Y2
+
+l348:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l344:
+	TESTQ       DI, DI
+	JZ          l349
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y6
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y6, Y1
+	VMINPS      Y5, Y4, Y6
+	VMAXPS      Y5, Y4, Y5
+	VFMADD231PS Y3, Y6, Y5
+	VMINPS      Y8, Y4, Y6
+	VMAXPS      Y8, Y4, Y8
+	VFMADD231PS Y3, Y6, Y8
+	VMINPS      Y2, Y4, Y6
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y6, Y2
+
+l349:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l350
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l350:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l351
+	VMOVUPS    Y5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l351:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l352
+	VMOVUPS    Y8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l352:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l353
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l353:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      384(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      448(AX), Y3
+	VMOVUPS      480(AX), Y4
+	VMOVUPS      512(AX), Y5
+	VMOVUPS      544(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y8
+	VFMADD213PS  Y7, Y3, Y8
+	VBROADCASTSS constant10<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y8, Y8
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l354
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l355
+	VADDPS       (R12), Y1, Y1
+
+l355:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l356
+	VADDPS (R12), Y5, Y5
+
+l356:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l357
+	VADDPS (R12), Y8, Y8
+
+l357:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l358
+	VADDPS (R12), Y2, Y2
+
+l358:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l354:
+	TESTQ       DI, DI
+	JZ          l359
+	VMOVUPS     (DI)(SI*1), Y3
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y6
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y3, Y6, Y1
+	VMINPS      Y5, Y4, Y6
+	VMAXPS      Y5, Y4, Y5
+	VFMADD231PS Y3, Y6, Y5
+	VMINPS      Y8, Y4, Y6
+	VMAXPS      Y8, Y4, Y8
+	VFMADD231PS Y3, Y6, Y8
+	VMINPS      Y2, Y4, Y6
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y6, Y2
+
+l359:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l360
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l360:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l361
+	VMOVUPS    Y5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l361:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l362
+	VMOVUPS    Y8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l362:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l363
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l363:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      576(AX), Y1
+	VMOVUPS      608(AX), Y2
+	VMOVUPS      640(AX), Y3
+	VMOVUPS      672(AX), Y4
+	VMOVUPS      704(AX), Y5
+	VMOVUPS      736(AX), Y6
+	VADDPS       Y3, Y2, Y7
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant1<>+0(SB), Y8
+	VFMADD213PS  Y7, Y3, Y8
+	VBROADCASTSS constant10<>+0(SB), Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VADDPS       Y6, Y3, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y0, Y8, Y8
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l364
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l365
+	VADDPS       (R12), Y1, Y1
+
+l365:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l366
+	VADDPS (R12), Y5, Y5
+
+l366:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l367
+	VADDPS (R12), Y8, Y8
+
+l367:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l368
+	VADDPS (R12), Y2, Y2
+
+l368:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l364:
+	TESTQ       DI, DI
+	JZ          l369
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y3, Y3, Y3
+	VMINPS      Y1, Y3, Y4
+	VMAXPS      Y1, Y3, Y1
+	VFMADD231PS Y0, Y4, Y1
+	VMINPS      Y5, Y3, Y4
+	VMAXPS      Y5, Y3, Y5
+	VFMADD231PS Y0, Y4, Y5
+	VMINPS      Y8, Y3, Y4
+	VMAXPS      Y8, Y3, Y8
+	VFMADD231PS Y0, Y4, Y8
+	VMINPS      Y2, Y3, Y4
+	VMAXPS      Y2, Y3, Y2
+	VFMADD231PS Y0, Y4, Y2
+
+l369:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x18, DX
+	JCC        l370
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l370:
+	ADDQ       BX, R10
+	BTQ        $0x19, DX
+	JCC        l371
+	VMOVUPS    Y5, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l371:
+	ADDQ       BX, R10
+	BTQ        $0x1a, DX
+	JCC        l372
+	VMOVUPS    Y8, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l372:
+	ADDQ       BX, R10
+	BTQ        $0x1b, DX
+	JCC        l373
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l373:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l333
+	VZEROUPPER
+	RET
+
+// func winogradOut6of8AVX2(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradOut6of8AVX2(SB), $2112-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l374:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y9, 256(AX)
+	VMOVUPS      Y10, 512(AX)
+	VMOVUPS      Y11, 768(AX)
+	VMOVUPS      Y2, 1024(AX)
+	VMOVUPS      Y1, 1280(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y9, 288(AX)
+	VMOVUPS      Y10, 544(AX)
+	VMOVUPS      Y11, 800(AX)
+	VMOVUPS      Y2, 1056(AX)
+	VMOVUPS      Y1, 1312(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y9, 320(AX)
+	VMOVUPS      Y10, 576(AX)
+	VMOVUPS      Y11, 832(AX)
+	VMOVUPS      Y2, 1088(AX)
+	VMOVUPS      Y1, 1344(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 96(AX)
+	VMOVUPS      Y9, 352(AX)
+	VMOVUPS      Y10, 608(AX)
+	VMOVUPS      Y11, 864(AX)
+	VMOVUPS      Y2, 1120(AX)
+	VMOVUPS      Y1, 1376(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 128(AX)
+	VMOVUPS      Y9, 384(AX)
+	VMOVUPS      Y10, 640(AX)
+	VMOVUPS      Y11, 896(AX)
+	VMOVUPS      Y2, 1152(AX)
+	VMOVUPS      Y1, 1408(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 160(AX)
+	VMOVUPS      Y9, 416(AX)
+	VMOVUPS      Y10, 672(AX)
+	VMOVUPS      Y11, 928(AX)
+	VMOVUPS      Y2, 1184(AX)
+	VMOVUPS      Y1, 1440(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y9, 448(AX)
+	VMOVUPS      Y10, 704(AX)
+	VMOVUPS      Y11, 960(AX)
+	VMOVUPS      Y2, 1216(AX)
+	VMOVUPS      Y1, 1472(AX)
+	VMOVUPS      (DI), Y0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Y7
+	ADDQ         R8, DI
+	VADDPS       Y2, Y1, Y8
+	VSUBPS       Y2, Y1, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y6, Y5, Y4
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant8<>+0(SB), Y9
+	VFMADD213PS  Y6, Y5, Y9
+	VBROADCASTSS constant1<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant5<>+0(SB), Y10
+	VFMADD213PS  Y6, Y4, Y10
+	VBROADCASTSS constant10<>+0(SB), Y6
+	VFMADD213PS  Y1, Y3, Y6
+	VBROADCASTSS constant11<>+0(SB), Y11
+	VFMADD213PS  Y6, Y5, Y11
+	VBROADCASTSS constant12<>+0(SB), Y6
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y4, Y2
+	VBROADCASTSS constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VBROADCASTSS constant15<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      Y9, 480(AX)
+	VMOVUPS      Y10, 736(AX)
+	VMOVUPS      Y11, 992(AX)
+	VMOVUPS      Y2, 1248(AX)
+	VMOVUPS      Y1, 1504(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      224(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l375
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l376
+	VADDPS       (R12), Y1, Y1
+
+l376:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l377
+	VADDPS (R12), Y10, Y10
+
+l377:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l378
+	VADDPS (R12), Y11, Y11
+
+l378:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l379
+	VADDPS (R12), Y12, Y12
+
+l379:
+	ADDQ   BX, R12
+	BTQ    $0x04, DX
+	JCC    l380
+	VADDPS (R12), Y3, Y3
+
+l380:
+	ADDQ   BX, R12
+	BTQ    $0x05, DX
+	JCC    l381
+	VADDPS (R12), Y2, Y2
+
+l381:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l375:
+	TESTQ       DI, DI
+	JZ          l382
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y12, Y5, Y6
+	VMAXPS      Y12, Y5, Y12
+	VFMADD231PS Y4, Y6, Y12
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l382:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l383
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l383:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l384
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l384:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l385
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l385:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l386
+	VMOVUPS    Y12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l386:
+	ADDQ       BX, R13
+	BTQ        $0x04, DX
+	JCC        l387
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l387:
+	ADDQ       BX, R13
+	BTQ        $0x05, DX
+	JCC        l388
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l388:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      288(AX), Y2
+	VMOVUPS      320(AX), Y3
+	VMOVUPS      352(AX), Y4
+	VMOVUPS      384(AX), Y5
+	VMOVUPS      416(AX), Y6
+	VMOVUPS      448(AX), Y7
+	VMOVUPS      480(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l389
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l390
+	VADDPS       (R12), Y1, Y1
+
+l390:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l391
+	VADDPS (R12), Y10, Y10
+
+l391:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l392
+	VADDPS (R12), Y11, Y11
+
+l392:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l393
+	VADDPS (R12), Y12, Y12
+
+l393:
+	ADDQ   BX, R12
+	BTQ    $0x0c, DX
+	JCC    l394
+	VADDPS (R12), Y3, Y3
+
+l394:
+	ADDQ   BX, R12
+	BTQ    $0x0d, DX
+	JCC    l395
+	VADDPS (R12), Y2, Y2
+
+l395:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l389:
+	TESTQ       DI, DI
+	JZ          l396
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y12, Y5, Y6
+	VMAXPS      Y12, Y5, Y12
+	VFMADD231PS Y4, Y6, Y12
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l396:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l397
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l397:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l398
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l398:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l399
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l399:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l400
+	VMOVUPS    Y12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l400:
+	ADDQ       BX, R13
+	BTQ        $0x0c, DX
+	JCC        l401
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l401:
+	ADDQ       BX, R13
+	BTQ        $0x0d, DX
+	JCC        l402
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l402:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VMOVUPS      608(AX), Y4
+	VMOVUPS      640(AX), Y5
+	VMOVUPS      672(AX), Y6
+	VMOVUPS      704(AX), Y7
+	VMOVUPS      736(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l403
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l404
+	VADDPS       (R12), Y1, Y1
+
+l404:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l405
+	VADDPS (R12), Y10, Y10
+
+l405:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l406
+	VADDPS (R12), Y11, Y11
+
+l406:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l407
+	VADDPS (R12), Y12, Y12
+
+l407:
+	ADDQ   BX, R12
+	BTQ    $0x14, DX
+	JCC    l408
+	VADDPS (R12), Y3, Y3
+
+l408:
+	ADDQ   BX, R12
+	BTQ    $0x15, DX
+	JCC    l409
+	VADDPS (R12), Y2, Y2
+
+l409:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l403:
+	TESTQ       DI, DI
+	JZ          l410
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y12, Y5, Y6
+	VMAXPS      Y12, Y5, Y12
+	VFMADD231PS Y4, Y6, Y12
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l410:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l411
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l411:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l412
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l412:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l413
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l413:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l414
+	VMOVUPS    Y12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l414:
+	ADDQ       BX, R13
+	BTQ        $0x14, DX
+	JCC        l415
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l415:
+	ADDQ       BX, R13
+	BTQ        $0x15, DX
+	JCC        l416
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l416:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      768(AX), Y1
+	VMOVUPS      800(AX), Y2
+	VMOVUPS      832(AX), Y3
+	VMOVUPS      864(AX), Y4
+	VMOVUPS      896(AX), Y5
+	VMOVUPS      928(AX), Y6
+	VMOVUPS      960(AX), Y7
+	VMOVUPS      992(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l417
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l418
+	VADDPS       (R12), Y1, Y1
+
+l418:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l419
+	VADDPS (R12), Y10, Y10
+
+l419:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l420
+	VADDPS (R12), Y11, Y11
+
+l420:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l421
+	VADDPS (R12), Y12, Y12
+
+l421:
+	ADDQ   BX, R12
+	BTQ    $0x1c, DX
+	JCC    l422
+	VADDPS (R12), Y3, Y3
+
+l422:
+	ADDQ   BX, R12
+	BTQ    $0x1d, DX
+	JCC    l423
+	VADDPS (R12), Y2, Y2
+
+l423:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l417:
+	TESTQ       DI, DI
+	JZ          l424
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y12, Y5, Y6
+	VMAXPS      Y12, Y5, Y12
+	VFMADD231PS Y4, Y6, Y12
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l424:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x18, DX
+	JCC        l425
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l425:
+	ADDQ       BX, R13
+	BTQ        $0x19, DX
+	JCC        l426
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l426:
+	ADDQ       BX, R13
+	BTQ        $0x1a, DX
+	JCC        l427
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l427:
+	ADDQ       BX, R13
+	BTQ        $0x1b, DX
+	JCC        l428
+	VMOVUPS    Y12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l428:
+	ADDQ       BX, R13
+	BTQ        $0x1c, DX
+	JCC        l429
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l429:
+	ADDQ       BX, R13
+	BTQ        $0x1d, DX
+	JCC        l430
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l430:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1024(AX), Y1
+	VMOVUPS      1056(AX), Y2
+	VMOVUPS      1088(AX), Y3
+	VMOVUPS      1120(AX), Y4
+	VMOVUPS      1152(AX), Y5
+	VMOVUPS      1184(AX), Y6
+	VMOVUPS      1216(AX), Y7
+	VMOVUPS      1248(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l431
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x20, DX
+	JCC          l432
+	VADDPS       (R12), Y1, Y1
+
+l432:
+	ADDQ   BX, R12
+	BTQ    $0x21, DX
+	JCC    l433
+	VADDPS (R12), Y10, Y10
+
+l433:
+	ADDQ   BX, R12
+	BTQ    $0x22, DX
+	JCC    l434
+	VADDPS (R12), Y11, Y11
+
+l434:
+	ADDQ   BX, R12
+	BTQ    $0x23, DX
+	JCC    l435
+	VADDPS (R12), Y12, Y12
+
+l435:
+	ADDQ   BX, R12
+	BTQ    $0x24, DX
+	JCC    l436
+	VADDPS (R12), Y3, Y3
+
+l436:
+	ADDQ   BX, R12
+	BTQ    $0x25, DX
+	JCC    l437
+	VADDPS (R12), Y2, Y2
+
+l437:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l431:
+	TESTQ       DI, DI
+	JZ          l438
+	VMOVUPS     (DI)(SI*1), Y4
+	VXORPS      Y5, Y5, Y5
+	VMINPS      Y1, Y5, Y6
+	VMAXPS      Y1, Y5, Y1
+	VFMADD231PS Y4, Y6, Y1
+	VMINPS      Y10, Y5, Y6
+	VMAXPS      Y10, Y5, Y10
+	VFMADD231PS Y4, Y6, Y10
+	VMINPS      Y11, Y5, Y6
+	VMAXPS      Y11, Y5, Y11
+	VFMADD231PS Y4, Y6, Y11
+	VMINPS      Y12, Y5, Y6
+	VMAXPS      Y12, Y5, Y12
+	VFMADD231PS Y4, Y6, Y12
+	VMINPS      Y3, Y5, Y6
+	VMAXPS      Y3, Y5, Y3
+	VFMADD231PS Y4, Y6, Y3
+	VMINPS      Y2, Y5, Y6
+	VMAXPS      Y2, Y5, Y2
+	VFMADD231PS Y4, Y6, Y2
+
+l438:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x20, DX
+	JCC        l439
+	VMOVUPS    Y1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l439:
+	ADDQ       BX, R13
+	BTQ        $0x21, DX
+	JCC        l440
+	VMOVUPS    Y10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l440:
+	ADDQ       BX, R13
+	BTQ        $0x22, DX
+	JCC        l441
+	VMOVUPS    Y11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l441:
+	ADDQ       BX, R13
+	BTQ        $0x23, DX
+	JCC        l442
+	VMOVUPS    Y12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l442:
+	ADDQ       BX, R13
+	BTQ        $0x24, DX
+	JCC        l443
+	VMOVUPS    Y3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l443:
+	ADDQ       BX, R13
+	BTQ        $0x25, DX
+	JCC        l444
+	VMOVUPS    Y2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l444:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1280(AX), Y1
+	VMOVUPS      1312(AX), Y2
+	VMOVUPS      1344(AX), Y3
+	VMOVUPS      1376(AX), Y4
+	VMOVUPS      1408(AX), Y5
+	VMOVUPS      1440(AX), Y6
+	VMOVUPS      1472(AX), Y7
+	VMOVUPS      1504(AX), Y8
+	VADDPS       Y3, Y2, Y9
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y5, Y4, Y3
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VBROADCASTSS constant0<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
+	VFMADD213PS  Y7, Y6, Y10
+	VBROADCASTSS constant1<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant5<>+0(SB), Y11
+	VFMADD213PS  Y7, Y5, Y11
+	VBROADCASTSS constant10<>+0(SB), Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VBROADCASTSS constant11<>+0(SB), Y12
+	VFMADD213PS  Y7, Y6, Y12
+	VBROADCASTSS constant12<>+0(SB), Y7
+	VFMADD213PS  Y9, Y3, Y7
+	VBROADCASTSS constant13<>+0(SB), Y3
+	VFMADD213PS  Y7, Y5, Y3
+	VBROADCASTSS constant14<>+0(SB), Y5
+	VFMADD213PS  Y2, Y4, Y5
+	VBROADCASTSS constant15<>+0(SB), Y2
+	VFMADD213PS  Y5, Y6, Y2
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y0, Y1, Y1
+	VADDPS       Y0, Y10, Y10
+	VADDPS       Y0, Y11, Y11
+	VADDPS       Y0, Y12, Y12
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y2, Y2
+	TESTQ        R10, R10
+	JZ           l445
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x28, DX
+	JCC          l446
+	VADDPS       (R12), Y1, Y1
+
+l446:
+	ADDQ   BX, R12
+	BTQ    $0x29, DX
+	JCC    l447
+	VADDPS (R12), Y10, Y10
+
+l447:
+	ADDQ   BX, R12
+	BTQ    $0x2a, DX
+	JCC    l448
+	VADDPS (R12), Y11, Y11
+
+l448:
+	ADDQ   BX, R12
+	BTQ    $0x2b, DX
+	JCC    l449
+	VADDPS (R12), Y12, Y12
+
+l449:
+	ADDQ   BX, R12
+	BTQ    $0x2c, DX
+	JCC    l450
+	VADDPS (R12), Y3, Y3
+
+l450:
+	ADDQ   BX, R12
+	BTQ    $0x2d, DX
+	JCC    l451
+	VADDPS (R12), Y2, Y2
+
+l451:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l445:
+	TESTQ       DI, DI
+	JZ          l452
+	VMOVUPS     (DI)(SI*1), Y0
+	VXORPS      Y4, Y4, Y4
+	VMINPS      Y1, Y4, Y5
+	VMAXPS      Y1, Y4, Y1
+	VFMADD231PS Y0, Y5, Y1
+	VMINPS      Y10, Y4, Y5
+	VMAXPS      Y10, Y4, Y10
+	VFMADD231PS Y0, Y5, Y10
+	VMINPS      Y11, Y4, Y5
+	VMAXPS      Y11, Y4, Y11
+	VFMADD231PS Y0, Y5, Y11
+	VMINPS      Y12, Y4, Y5
+	VMAXPS      Y12, Y4, Y12
+	VFMADD231PS Y0, Y5, Y12
+	VMINPS      Y3, Y4, Y5
+	VMAXPS      Y3, Y4, Y3
+	VFMADD231PS Y0, Y5, Y3
+	VMINPS      Y2, Y4, Y5
+	VMAXPS      Y2, Y4, Y2
+	VFMADD231PS Y0, Y5, Y2
+
+l452:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x28, DX
+	JCC        l453
+	VMOVUPS    Y1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l453:
+	ADDQ       BX, R10
+	BTQ        $0x29, DX
+	JCC        l454
+	VMOVUPS    Y10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l454:
+	ADDQ       BX, R10
+	BTQ        $0x2a, DX
+	JCC        l455
+	VMOVUPS    Y11, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l455:
+	ADDQ       BX, R10
+	BTQ        $0x2b, DX
+	JCC        l456
+	VMOVUPS    Y12, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l456:
+	ADDQ       BX, R10
+	BTQ        $0x2c, DX
+	JCC        l457
+	VMOVUPS    Y3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l457:
+	ADDQ       BX, R10
+	BTQ        $0x2d, DX
+	JCC        l458
+	VMOVUPS    Y2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l458:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, CX
+	JG   l374
+	VZEROUPPER
+	RET
+
+DATA constant14<>+0(SB)/4, $(32.0)
+GLOBL constant14<>(SB), RODATA|NOPTR, $4
+
+DATA constant15<>+0(SB)/4, $(0.03125)
+GLOBL constant15<>(SB), RODATA|NOPTR, $4
+
+// func winogradDelta4AVX2(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·winogradDelta4AVX2(SB), $1216-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l459:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Y0, Y0, Y0
+	BTQ     $0x00, SI
+	JCC     l460
+	VMOVUPS (R12), Y0
+
+l460:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x01, SI
+	JCC        l461
+	VMOVUPS    (R12), Y1
+
+l461:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x02, SI
+	JCC        l462
+	VMOVUPS    (R12), Y2
+
+l462:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x03, SI
+	JCC        l463
+	VMOVUPS    (R12), Y3
+
+l463:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y4, 64(AX)
+	VMOVUPS      Y5, 96(AX)
+	VMOVUPS      Y1, 128(AX)
+	VMOVUPS      Y3, 160(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x08, SI
+	JCC          l464
+	VMOVUPS      (R12), Y0
+
+l464:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x09, SI
+	JCC        l465
+	VMOVUPS    (R12), Y1
+
+l465:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x0a, SI
+	JCC        l466
+	VMOVUPS    (R12), Y2
+
+l466:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x0b, SI
+	JCC        l467
+	VMOVUPS    (R12), Y3
+
+l467:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, 192(AX)
+	VMOVUPS      Y2, 224(AX)
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      Y5, 288(AX)
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      Y3, 352(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x10, SI
+	JCC          l468
+	VMOVUPS      (R12), Y0
+
+l468:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x11, SI
+	JCC        l469
+	VMOVUPS    (R12), Y1
+
+l469:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x12, SI
+	JCC        l470
+	VMOVUPS    (R12), Y2
+
+l470:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x13, SI
+	JCC        l471
+	VMOVUPS    (R12), Y3
+
+l471:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, 384(AX)
+	VMOVUPS      Y2, 416(AX)
+	VMOVUPS      Y4, 448(AX)
+	VMOVUPS      Y5, 480(AX)
+	VMOVUPS      Y1, 512(AX)
+	VMOVUPS      Y3, 544(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Y0, Y0, Y0
+	BTQ          $0x18, SI
+	JCC          l472
+	VMOVUPS      (R12), Y0
+
+l472:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y1, Y1, Y1
+	BTQ        $0x19, SI
+	JCC        l473
+	VMOVUPS    (R12), Y1
+
+l473:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y2, Y2, Y2
+	BTQ        $0x1a, SI
+	JCC        l474
+	VMOVUPS    (R12), Y2
+
+l474:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Y3, Y3, Y3
+	BTQ        $0x1b, SI
+	JCC        l475
+	VMOVUPS    (R12), Y3
+
+l475:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      Y4, 640(AX)
+	VMOVUPS      Y5, 672(AX)
+	VMOVUPS      Y1, 704(AX)
+	VMOVUPS      Y3, 736(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Y0
+	VMOVUPS      192(AX), Y1
+	VMOVUPS      384(AX), Y2
+	VMOVUPS      576(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      32(AX), Y0
+	VMOVUPS      224(AX), Y1
+	VMOVUPS      416(AX), Y2
+	VMOVUPS      608(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Y0
+	VMOVUPS      256(AX), Y1
+	VMOVUPS      448(AX), Y2
+	VMOVUPS      640(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      96(AX), Y0
+	VMOVUPS      288(AX), Y1
+	VMOVUPS      480(AX), Y2
+	VMOVUPS      672(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Y0
+	VMOVUPS      320(AX), Y1
+	VMOVUPS      512(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      160(AX), Y0
+	VMOVUPS      352(AX), Y1
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VBROADCASTSS constant0<>+0(SB), Y4
+	VBROADCASTSS constant1<>+0(SB), Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y1, Y1
+	VADDPS       Y2, Y6, Y6
+	VFMADD231PS  Y2, Y5, Y8
+	VADDPS       Y3, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y1
+	VMULPS       Y4, Y1, Y1
+	VADDPS       Y7, Y6, Y2
+	VSUBPS       Y7, Y6, Y4
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y1
+	VMOVUPS      Y0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Y3, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, BX
+	JG           l459
 	VZEROUPPER
 	RET
 
@@ -4890,36 +9918,36 @@ TEXT ·blendSumAVX2(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l209:
+l476:
 	XORQ R9, R9
 	LEAQ -32(R8), R10
 
-l210:
+l477:
 	VXORPS Y0, Y0, Y0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l212:
+l479:
 	VBROADCASTSS (BX)(R12*4), Y1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Y1, Y0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l212
+	JLT          l479
 	VMOVUPS      Y0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l211
+	JEQ          l478
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l210
+	JMP          l477
 
-l211:
+l478:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l209
+	JG   l476
 	VZEROUPPER
 	RET
 
@@ -4935,37 +9963,37 @@ TEXT ·blendMaxAVX2(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l213:
+l480:
 	XORQ R9, R9
 	LEAQ -32(R8), R10
 
-l214:
+l481:
 	VXORPS  Y0, Y0, Y0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Y0
 
-l216:
+l483:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Y0, Y0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l216
+	JLT     l483
 	VMOVUPS Y0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l215
+	JEQ     l482
 	ADDQ    $0x00000020, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l214
+	JMP     l481
 
-l215:
+l482:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l213
+	JG   l480
 	VZEROUPPER
 	RET
 
@@ -4983,44 +10011,44 @@ TEXT ·pointwiseAVX2(SB), $0-160
 	VXORPS Y0, Y0, Y0
 	MOVQ   pixels+144(FP), R9
 
-l217:
+l484:
 	XORQ R10, R10
 	LEAQ -32(R8), R11
 
-l218:
+l485:
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (DX)(R10*1), Y2
 	VFMADD231PS (CX)(R10*1), Y2, Y1
 	TESTQ       DI, DI
-	JZ          l220
+	JZ          l487
 	VADDPS      (DI)(R10*1), Y1, Y1
 
-l220:
+l487:
 	TESTQ       SI, SI
-	JZ          l221
+	JZ          l488
 	VMINPS      Y1, Y0, Y2
 	VMAXPS      Y1, Y0, Y1
 	VFMADD231PS (SI)(R10*1), Y2, Y1
 
-l221:
+l488:
 	VMOVUPS Y1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l219
+	JEQ     l486
 	ADDQ    $0x00000020, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l218
+	JMP     l485
 
-l219:
+l486:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l222
+	JZ    l489
 	ADDQ  R8, DI
 
-l222:
+l489:
 	SUBQ $0x00000001, R9
-	JG   l217
+	JG   l484
 	VZEROUPPER
 	RET
 
@@ -5036,12 +10064,12 @@ TEXT ·curveAVX2(SB), $0-96
 	VBROADCASTSS 1152(BX), Y0
 	VBROADCASTSS 1156(BX), Y1
 	VXORPS       Y2, Y2, Y2
-	VBROADCASTSS constant3<>+0(SB), Y3
-	VBROADCASTSS constant4<>+0(SB), Y4
+	VBROADCASTSS constant12<>+0(SB), Y3
+	VBROADCASTSS constant16<>+0(SB), Y4
 	XORQ         DI, DI
 	LEAQ         -32(SI), SI
 
-l223:
+l490:
 	VMOVUPS     (CX)(DI*1), Y5
 	VROUNDPS    $0x09, Y5, Y6
 	VADDPS      Y3, Y6, Y6
@@ -5140,27 +10168,24 @@ l223:
 	VMAXPS      Y7, Y0, Y7
 	VMINPS      Y7, Y1, Y7
 	TESTQ       DX, DX
-	JZ          l225
+	JZ          l492
 	VMULPS      (DX)(DI*1), Y7, Y7
 
-l225:
+l492:
 	VMOVUPS Y7, (AX)(DI*1)
 	CMPQ    DI, SI
-	JEQ     l224
+	JEQ     l491
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
-	JMP     l223
+	JMP     l490
 
-l224:
+l491:
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/4, $(16.0)
-GLOBL constant3<>(SB), RODATA|NOPTR, $4
-
-DATA constant4<>+0(SB)/4, $(31.0)
-GLOBL constant4<>(SB), RODATA|NOPTR, $4
+DATA constant16<>+0(SB)/4, $(31.0)
+GLOBL constant16<>(SB), RODATA|NOPTR, $4
 
 // func unrectifyAVX2(delta []float32, src []float32, scale []float32, shift []float32, slopes []float32, residual []float32, sums []float32, pixels int, channels int)
 // Requires: AVX, CMOV, FMA3
@@ -5177,20 +10202,20 @@ TEXT ·unrectifyAVX2(SB), $0-184
 	MOVQ   sums_base+144(FP), R9
 	MOVQ   pixels+168(FP), R10
 
-l226:
+l493:
 	XORQ R11, R11
 	LEAQ -32(R8), R12
 
-l227:
+l494:
 	VMOVUPS     (CX)(R11*1), Y1
 	VMOVUPS     (BX)(R11*1), Y2
 	VMOVUPS     (AX)(R11*1), Y3
 	VFMADD231PS (DX)(R11*1), Y1, Y2
 	TESTQ       DI, DI
-	JZ          l229
+	JZ          l496
 	VADDPS      (DI)(R11*1), Y2, Y2
 
-l229:
+l496:
 	VMULPS      (SI)(R11*1), Y3, Y4
 	VCMPPS      $0x0e, Y0, Y2, Y5
 	VBLENDVPS   Y5, Y3, Y4, Y4
@@ -5204,22 +10229,22 @@ l229:
 	VFMADD213PS (R13)(R8*2), Y3, Y2
 	VMOVUPS     Y2, (R13)(R8*2)
 	CMPQ        R11, R12
-	JEQ         l228
+	JEQ         l495
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
 	CMOVQGT     R12, R11
-	JMP         l227
+	JMP         l494
 
-l228:
+l495:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l230
+	JZ    l497
 	ADDQ  R8, DI
 
-l230:
+l497:
 	SUBQ $0x00000001, R10
-	JG   l226
+	JG   l493
 	VZEROUPPER
 	RET
 
@@ -5240,17 +10265,17 @@ TEXT ·argmaxAVX2(SB), $0-56
 	MOVQ         scores_base+24(FP), CX
 	MOVQ         width+48(FP), DX
 	VMOVUPS      lanesAVX2<>+0(SB), Y0
-	VBROADCASTSS constant2<>+0(SB), Y1
-	VBROADCASTSS constant5<>+0(SB), Y2
+	VBROADCASTSS constant10<>+0(SB), Y1
+	VBROADCASTSS constant17<>+0(SB), Y2
 	MOVQ         dst_len+8(FP), BX
 
-l231:
+l498:
 	VMOVUPS (CX), Y3
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
 	MOVQ    DX, SI
 
-l232:
+l499:
 	VMOVUPS    (CX), Y6
 	VCMPPS     $0x0e, Y3, Y6, Y7
 	VBLENDVPS  Y7, Y5, Y4, Y4
@@ -5258,7 +10283,7 @@ l232:
 	VADDPS     Y1, Y5, Y5
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000008, SI
-	JG         l232
+	JG         l499
 	VMOVUPS    Y2, Y5
 	VMOVUPS    Y3, Y6
 	VPERM2F128 $0x01, Y6, Y6, Y7
@@ -5280,12 +10305,12 @@ l232:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l231
+	JG         l498
 	VZEROUPPER
 	RET
 
-DATA constant5<>+0(SB)/4, $(256.0)
-GLOBL constant5<>(SB), RODATA|NOPTR, $4
+DATA constant17<>+0(SB)/4, $(256.0)
+GLOBL constant17<>(SB), RODATA|NOPTR, $4
 
 // func quantiseAVX2(dst []int16, src []float32, shift []float32, scale float32, pixels int, dstStride int) float32
 // Requires: AVX, AVX2, CMOV, FMA3, SSE
@@ -5301,12 +10326,12 @@ TEXT ·quantiseAVX2(SB), $0-100
 	VBROADCASTSS X0, Y0
 	MOVQ         pixels+80(FP), DI
 
-l233:
+l500:
 	VXORPS Y2, Y2, Y2
 	XORQ   R8, R8
 	LEAQ   -32(BX), R9
 
-l234:
+l501:
 	VMOVUPS      (CX)(R8*1), Y3
 	VSUBPS       (DX)(R8*1), Y3, Y3
 	MOVQ         R8, R10
@@ -5318,18 +10343,18 @@ l234:
 	VPACKSSDW    X4, X3, X4
 	VMOVDQU      X4, (AX)(R10*1)
 	CMPQ         R8, R9
-	JEQ          l235
+	JEQ          l502
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
 	CMOVQGT      R9, R8
-	JMP          l234
+	JMP          l501
 
-l235:
+l502:
 	VMAXPS     Y1, Y2, Y1
 	ADDQ       BX, CX
 	LEAQ       (AX)(SI*2), AX
 	SUBQ       $0x00000001, DI
-	JG         l233
+	JG         l500
 	VMOVUPS    Y1, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y1, Y0, Y0
@@ -5352,7 +10377,7 @@ TEXT ·score16AVX2(SB), $0-136
 	LEAQ (DX)(DX*4), SI
 	MOVQ count+120(FP), DI
 
-l236:
+l503:
 	MOVQ    CX, R8
 	MOVQ    centroids_base+48(FP), R9
 	MOVQ    bias_base+72(FP), R10
@@ -5370,7 +10395,7 @@ l236:
 	VMOVUPS 32(R10), Y11
 	MOVQ    pairs+128(FP), R10
 
-l237:
+l504:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VPBROADCASTD (R8), Y14
@@ -5406,7 +10431,7 @@ l237:
 	ADDQ         $0x00000004, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000001, R10
-	JG           l237
+	JG           l504
 	MOVQ         tags_base+96(FP), R8
 	MOVL         $-32, R9
 	VMOVD        R9, X12
@@ -5463,7 +10488,7 @@ l237:
 	ADDQ         $0x00000020, AX
 	LEAQ         (CX)(BX*2), CX
 	SUBQ         $0x00000006, DI
-	JG           l236
+	JG           l503
 	VZEROUPPER
 	RET
 
@@ -5477,7 +10502,7 @@ TEXT ·winnerAVX2(SB), $0-48
 	VPBROADCASTD X0, Y0
 	MOVQ         dst_len+8(FP), DX
 
-l238:
+l505:
 	VMOVUPS    (CX), Y1
 	VMOVUPS    Y1, Y2
 	VPERM2F128 $0x01, Y2, Y2, Y3
@@ -5498,2934 +10523,7818 @@ l238:
 	INCQ       AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000001, DX
-	JG         l238
+	JG         l505
 	VZEROUPPER
 	RET
 
-// func winogradInAVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
+// func winogradIn6AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradInAVX512(SB), $2368-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
+TEXT ·winogradIn6AVX512(SB), $2368-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
 
-l239:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Z2, Z2, Z2
+l506:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Z0, Z0, Z0
 	BTQ     $0x00, SI
-	JCC     l240
-	VMOVUPS (R11), Z2
+	JCC     l507
+	VMOVUPS (R12), Z0
 
-l240:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
+l507:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
 	BTQ        $0x01, SI
-	JCC        l241
-	VMOVUPS    (R11), Z3
+	JCC        l508
+	VMOVUPS    (R12), Z1
 
-l241:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
+l508:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
 	BTQ        $0x02, SI
-	JCC        l242
-	VMOVUPS    (R11), Z4
+	JCC        l509
+	VMOVUPS    (R12), Z2
 
-l242:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
+l509:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
 	BTQ        $0x03, SI
-	JCC        l243
-	VMOVUPS    (R11), Z5
+	JCC        l510
+	VMOVUPS    (R12), Z3
 
-l243:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
+l510:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
 	BTQ        $0x04, SI
-	JCC        l244
-	VMOVUPS    (R11), Z6
+	JCC        l511
+	VMOVUPS    (R12), Z4
 
-l244:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
+l511:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
 	BTQ        $0x05, SI
-	JCC        l245
-	VMOVUPS    (R11), Z7
+	JCC        l512
+	VMOVUPS    (R12), Z5
 
-l245:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (AX)
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      Z5, 128(AX)
+l512:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z8, 192(AX)
-	VMOVUPS      Z3, 256(AX)
-	VMOVUPS      Z7, 320(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Z2, Z2, Z2
-	BTQ          $0x06, SI
-	JCC          l246
-	VMOVUPS      (R11), Z2
+	VMOVUPS      Z1, 256(AX)
+	VMOVUPS      Z5, 320(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x08, SI
+	JCC          l513
+	VMOVUPS      (R12), Z0
 
-l246:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x07, SI
-	JCC        l247
-	VMOVUPS    (R11), Z3
-
-l247:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x08, SI
-	JCC        l248
-	VMOVUPS    (R11), Z4
-
-l248:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
+l513:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
 	BTQ        $0x09, SI
-	JCC        l249
-	VMOVUPS    (R11), Z5
+	JCC        l514
+	VMOVUPS    (R12), Z1
 
-l249:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
+l514:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
 	BTQ        $0x0a, SI
-	JCC        l250
-	VMOVUPS    (R11), Z6
+	JCC        l515
+	VMOVUPS    (R12), Z2
 
-l250:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x0b, SI
-	JCC        l251
-	VMOVUPS    (R11), Z7
-
-l251:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, 384(AX)
-	VMOVUPS      Z4, 448(AX)
-	VMOVUPS      Z5, 512(AX)
-	VMOVUPS      Z8, 576(AX)
-	VMOVUPS      Z3, 640(AX)
-	VMOVUPS      Z7, 704(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Z2, Z2, Z2
-	BTQ          $0x0c, SI
-	JCC          l252
-	VMOVUPS      (R11), Z2
-
-l252:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l515:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
-	BTQ        $0x0d, SI
-	JCC        l253
-	VMOVUPS    (R11), Z3
+	BTQ        $0x0b, SI
+	JCC        l516
+	VMOVUPS    (R12), Z3
 
-l253:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l516:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z4, Z4, Z4
-	BTQ        $0x0e, SI
-	JCC        l254
-	VMOVUPS    (R11), Z4
+	BTQ        $0x0c, SI
+	JCC        l517
+	VMOVUPS    (R12), Z4
 
-l254:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l517:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z5, Z5, Z5
-	BTQ        $0x0f, SI
-	JCC        l255
-	VMOVUPS    (R11), Z5
+	BTQ        $0x0d, SI
+	JCC        l518
+	VMOVUPS    (R12), Z5
 
-l255:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x10, SI
-	JCC        l256
-	VMOVUPS    (R11), Z6
-
-l256:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x11, SI
-	JCC        l257
-	VMOVUPS    (R11), Z7
-
-l257:
-	PREFETCHT0   1024(R11)
+l518:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z2, 448(AX)
+	VMOVUPS      Z3, 512(AX)
+	VMOVUPS      Z8, 576(AX)
+	VMOVUPS      Z1, 640(AX)
+	VMOVUPS      Z5, 704(AX)
 	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, 768(AX)
-	VMOVUPS      Z4, 832(AX)
-	VMOVUPS      Z5, 896(AX)
-	VMOVUPS      Z8, 960(AX)
-	VMOVUPS      Z3, 1024(AX)
-	VMOVUPS      Z7, 1088(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Z2, Z2, Z2
-	BTQ          $0x12, SI
-	JCC          l258
-	VMOVUPS      (R11), Z2
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x10, SI
+	JCC          l519
+	VMOVUPS      (R12), Z0
 
-l258:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l519:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x11, SI
+	JCC        l520
+	VMOVUPS    (R12), Z1
+
+l520:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x12, SI
+	JCC        l521
+	VMOVUPS    (R12), Z2
+
+l521:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x13, SI
-	JCC        l259
-	VMOVUPS    (R11), Z3
+	JCC        l522
+	VMOVUPS    (R12), Z3
 
-l259:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l522:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x14, SI
-	JCC        l260
-	VMOVUPS    (R11), Z4
+	JCC        l523
+	VMOVUPS    (R12), Z4
 
-l260:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l523:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x15, SI
-	JCC        l261
-	VMOVUPS    (R11), Z5
+	JCC        l524
+	VMOVUPS    (R12), Z5
 
-l261:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x16, SI
-	JCC        l262
-	VMOVUPS    (R11), Z6
-
-l262:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x17, SI
-	JCC        l263
-	VMOVUPS    (R11), Z7
-
-l263:
-	PREFETCHT0   1024(R11)
+l524:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, 768(AX)
+	VMOVUPS      Z2, 832(AX)
+	VMOVUPS      Z3, 896(AX)
+	VMOVUPS      Z8, 960(AX)
+	VMOVUPS      Z1, 1024(AX)
+	VMOVUPS      Z5, 1088(AX)
 	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, 1152(AX)
-	VMOVUPS      Z4, 1216(AX)
-	VMOVUPS      Z5, 1280(AX)
-	VMOVUPS      Z8, 1344(AX)
-	VMOVUPS      Z3, 1408(AX)
-	VMOVUPS      Z7, 1472(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Z2, Z2, Z2
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
 	BTQ          $0x18, SI
-	JCC          l264
-	VMOVUPS      (R11), Z2
+	JCC          l525
+	VMOVUPS      (R12), Z0
 
-l264:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
+l525:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
 	BTQ        $0x19, SI
-	JCC        l265
-	VMOVUPS    (R11), Z3
+	JCC        l526
+	VMOVUPS    (R12), Z1
 
-l265:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
+l526:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
 	BTQ        $0x1a, SI
-	JCC        l266
-	VMOVUPS    (R11), Z4
+	JCC        l527
+	VMOVUPS    (R12), Z2
 
-l266:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
-	BTQ        $0x1b, SI
-	JCC        l267
-	VMOVUPS    (R11), Z5
-
-l267:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x1c, SI
-	JCC        l268
-	VMOVUPS    (R11), Z6
-
-l268:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x1d, SI
-	JCC        l269
-	VMOVUPS    (R11), Z7
-
-l269:
-	PREFETCHT0   1024(R11)
-	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, 1536(AX)
-	VMOVUPS      Z4, 1600(AX)
-	VMOVUPS      Z5, 1664(AX)
-	VMOVUPS      Z8, 1728(AX)
-	VMOVUPS      Z3, 1792(AX)
-	VMOVUPS      Z7, 1856(AX)
-	ADDQ         DI, R10
-	MOVQ         R10, R11
-	VXORPS       Z2, Z2, Z2
-	BTQ          $0x1e, SI
-	JCC          l270
-	VMOVUPS      (R11), Z2
-
-l270:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l527:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
-	BTQ        $0x1f, SI
-	JCC        l271
-	VMOVUPS    (R11), Z3
+	BTQ        $0x1b, SI
+	JCC        l528
+	VMOVUPS    (R12), Z3
 
-l271:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l528:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z4, Z4, Z4
-	BTQ        $0x20, SI
-	JCC        l272
-	VMOVUPS    (R11), Z4
+	BTQ        $0x1c, SI
+	JCC        l529
+	VMOVUPS    (R12), Z4
 
-l272:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l529:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z5, Z5, Z5
-	BTQ        $0x21, SI
-	JCC        l273
-	VMOVUPS    (R11), Z5
+	BTQ        $0x1d, SI
+	JCC        l530
+	VMOVUPS    (R12), Z5
 
-l273:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z6, Z6, Z6
-	BTQ        $0x22, SI
-	JCC        l274
-	VMOVUPS    (R11), Z6
-
-l274:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z7, Z7, Z7
-	BTQ        $0x23, SI
-	JCC        l275
-	VMOVUPS    (R11), Z7
-
-l275:
-	PREFETCHT0   1024(R11)
+l530:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      Z2, 1216(AX)
+	VMOVUPS      Z3, 1280(AX)
+	VMOVUPS      Z8, 1344(AX)
+	VMOVUPS      Z1, 1408(AX)
+	VMOVUPS      Z5, 1472(AX)
 	ADDQ         R8, R11
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, 1920(AX)
-	VMOVUPS      Z4, 1984(AX)
-	VMOVUPS      Z5, 2048(AX)
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x20, SI
+	JCC          l531
+	VMOVUPS      (R12), Z0
+
+l531:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x21, SI
+	JCC        l532
+	VMOVUPS    (R12), Z1
+
+l532:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x22, SI
+	JCC        l533
+	VMOVUPS    (R12), Z2
+
+l533:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x23, SI
+	JCC        l534
+	VMOVUPS    (R12), Z3
+
+l534:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x24, SI
+	JCC        l535
+	VMOVUPS    (R12), Z4
+
+l535:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x25, SI
+	JCC        l536
+	VMOVUPS    (R12), Z5
+
+l536:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      Z2, 1600(AX)
+	VMOVUPS      Z3, 1664(AX)
+	VMOVUPS      Z8, 1728(AX)
+	VMOVUPS      Z1, 1792(AX)
+	VMOVUPS      Z5, 1856(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x28, SI
+	JCC          l537
+	VMOVUPS      (R12), Z0
+
+l537:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x29, SI
+	JCC        l538
+	VMOVUPS    (R12), Z1
+
+l538:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x2a, SI
+	JCC        l539
+	VMOVUPS    (R12), Z2
+
+l539:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x2b, SI
+	JCC        l540
+	VMOVUPS    (R12), Z3
+
+l540:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x2c, SI
+	JCC        l541
+	VMOVUPS    (R12), Z4
+
+l541:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x2d, SI
+	JCC        l542
+	VMOVUPS    (R12), Z5
+
+l542:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, 1920(AX)
+	VMOVUPS      Z2, 1984(AX)
+	VMOVUPS      Z3, 2048(AX)
 	VMOVUPS      Z8, 2112(AX)
-	VMOVUPS      Z3, 2176(AX)
-	VMOVUPS      Z7, 2240(AX)
-	ADDQ         DI, R10
-	MOVQ         CX, R10
-	VMOVUPS      (AX), Z2
-	VMOVUPS      384(AX), Z3
-	VMOVUPS      768(AX), Z4
-	VMOVUPS      1152(AX), Z5
-	VMOVUPS      1536(AX), Z6
-	VMOVUPS      1920(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      64(AX), Z2
-	VMOVUPS      448(AX), Z3
-	VMOVUPS      832(AX), Z4
-	VMOVUPS      1216(AX), Z5
-	VMOVUPS      1600(AX), Z6
-	VMOVUPS      1984(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      128(AX), Z2
-	VMOVUPS      512(AX), Z3
-	VMOVUPS      896(AX), Z4
-	VMOVUPS      1280(AX), Z5
-	VMOVUPS      1664(AX), Z6
-	VMOVUPS      2048(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      192(AX), Z2
-	VMOVUPS      576(AX), Z3
-	VMOVUPS      960(AX), Z4
-	VMOVUPS      1344(AX), Z5
-	VMOVUPS      1728(AX), Z6
-	VMOVUPS      2112(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      256(AX), Z2
-	VMOVUPS      640(AX), Z3
-	VMOVUPS      1024(AX), Z4
-	VMOVUPS      1408(AX), Z5
-	VMOVUPS      1792(AX), Z6
-	VMOVUPS      2176(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      320(AX), Z2
-	VMOVUPS      704(AX), Z3
-	VMOVUPS      1088(AX), Z4
-	VMOVUPS      1472(AX), Z5
-	VMOVUPS      1856(AX), Z6
-	VMOVUPS      2240(AX), Z7
-	VSUBPS       Z4, Z6, Z8
-	VSUBPS       Z3, Z5, Z9
-	VSUBPS       Z4, Z2, Z2
-	VFMADD213PS  Z8, Z1, Z2
-	VSUBPS       Z5, Z7, Z7
-	VFNMADD231PS Z9, Z1, Z7
-	VFNMADD231PS Z4, Z1, Z6
-	VFNMADD231PS Z3, Z1, Z5
-	VMOVUPS      Z8, Z3
-	VFNMADD231PS Z9, Z0, Z3
-	VFMADD231PS  Z9, Z0, Z8
-	VADDPS       Z5, Z6, Z4
-	VSUBPS       Z5, Z6, Z5
-	VMOVUPS      Z2, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         R9, R10
+	VMOVUPS      Z1, 2176(AX)
+	VMOVUPS      Z5, 2240(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Z0
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      768(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1536(AX), Z4
+	VMOVUPS      1920(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      448(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      1216(AX), Z3
+	VMOVUPS      1600(AX), Z4
+	VMOVUPS      1984(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      896(AX), Z2
+	VMOVUPS      1280(AX), Z3
+	VMOVUPS      1664(AX), Z4
+	VMOVUPS      2048(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      576(AX), Z1
+	VMOVUPS      960(AX), Z2
+	VMOVUPS      1344(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      2112(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      640(AX), Z1
+	VMOVUPS      1024(AX), Z2
+	VMOVUPS      1408(AX), Z3
+	VMOVUPS      1792(AX), Z4
+	VMOVUPS      2176(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      320(AX), Z0
+	VMOVUPS      704(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1472(AX), Z3
+	VMOVUPS      1856(AX), Z4
+	VMOVUPS      2240(AX), Z5
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VSUBPS       Z2, Z4, Z8
+	VSUBPS       Z1, Z3, Z9
+	VSUBPS       Z2, Z0, Z0
+	VFMADD213PS  Z8, Z7, Z0
+	VSUBPS       Z3, Z5, Z5
+	VFNMADD231PS Z9, Z7, Z5
+	VFNMADD231PS Z2, Z7, Z4
+	VFNMADD231PS Z1, Z7, Z3
+	VMOVUPS      Z8, Z1
+	VFNMADD231PS Z9, Z6, Z1
+	VFMADD231PS  Z9, Z6, Z8
+	VADDPS       Z3, Z4, Z2
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000010, BX
-	JG           l239
+	JG           l506
 	VZEROUPPER
 	RET
 
-// func winogradOut2AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// func winogradIn8AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradOut2AVX512(SB), $2368-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-	VBROADCASTSS constant2<>+0(SB), Z1
-	VXORPS       Z1, Z1, Z1
+TEXT ·winogradIn8AVX512(SB), $4160-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
 
-l276:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, (AX)
-	VMOVUPS     Z3, 384(AX)
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, 64(AX)
-	VMOVUPS     Z3, 448(AX)
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, 128(AX)
-	VMOVUPS     Z3, 512(AX)
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, 192(AX)
-	VMOVUPS     Z3, 576(AX)
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, 256(AX)
-	VMOVUPS     Z3, 640(AX)
-	VMOVUPS     (DI), Z2
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VADDPS      Z4, Z3, Z8
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z5, Z4
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z2, Z2
-	VADDPS      Z4, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VFMADD231PS Z5, Z0, Z3
-	VMOVUPS     Z2, 320(AX)
-	VMOVUPS     Z3, 704(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Z2
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Z3
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     128(AX), Z5
-	VMOVUPS     192(AX), Z6
-	VMOVUPS     256(AX), Z7
-	VMOVUPS     320(AX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z2, Z4, Z4
-	TESTQ       R10, R10
-	JZ          l277
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l278
-	VADDPS      (R12), Z3, Z3
-
-l278:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l279
-	VADDPS (R12), Z4, Z4
-
-l279:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l277:
-	TESTQ       DI, DI
-	JZ          l280
-	VMOVUPS     (DI)(SI*1), Z5
-	VMINPS      Z3, Z1, Z6
-	VMAXPS      Z3, Z1, Z3
-	VFMADD231PS Z5, Z6, Z3
-	VMINPS      Z4, Z1, Z6
-	VMAXPS      Z4, Z1, Z4
-	VFMADD231PS Z5, Z6, Z4
-
-l280:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l281
-	VMOVUPS    Z3, (R12)
-	PREFETCHT0 1024(R12)
-
-l281:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
-	JCC        l282
-	VMOVUPS    Z4, (R12)
-	PREFETCHT0 1024(R12)
-
-l282:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     384(AX), Z3
-	VMOVUPS     448(AX), Z4
-	VMOVUPS     512(AX), Z5
-	VMOVUPS     576(AX), Z6
-	VMOVUPS     640(AX), Z7
-	VMOVUPS     704(AX), Z8
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VADDPS      Z8, Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z2, Z3, Z3
-	VADDPS      Z2, Z4, Z4
-	TESTQ       R10, R10
-	JZ          l283
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l284
-	VADDPS      (R12), Z3, Z3
-
-l284:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l285
-	VADDPS (R12), Z4, Z4
-
-l285:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l283:
-	TESTQ       DI, DI
-	JZ          l286
-	VMOVUPS     (DI)(SI*1), Z2
-	VMINPS      Z3, Z1, Z5
-	VMAXPS      Z3, Z1, Z3
-	VFMADD231PS Z2, Z5, Z3
-	VMINPS      Z4, Z1, Z5
-	VMAXPS      Z4, Z1, Z4
-	VFMADD231PS Z2, Z5, Z4
-
-l286:
-	MOVQ       R8, DI
-	BTQ        $0x06, DX
-	JCC        l287
-	VMOVUPS    Z3, (DI)
-	PREFETCHT0 1024(DI)
-
-l287:
-	ADDQ       BX, DI
-	BTQ        $0x07, DX
-	JCC        l288
-	VMOVUPS    Z4, (DI)
-	PREFETCHT0 1024(DI)
-
-l288:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, CX
-	JG   l276
-	VZEROUPPER
-	RET
-
-// func winogradDelta2AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradDelta2AVX512(SB), $2368-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-
-l289:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Z1, Z1, Z1
+l543:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Z0, Z0, Z0
 	BTQ     $0x00, SI
-	JCC     l290
-	VMOVUPS (R11), Z1
+	JCC     l544
+	VMOVUPS (R12), Z0
 
-l290:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z2, Z2, Z2
-	BTQ        $0x01, SI
-	JCC        l291
-	VMOVUPS    (R11), Z2
-
-l291:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (AX)
-	VMOVUPS    Z7, 64(AX)
-	VMOVUPS    Z3, 128(AX)
-	VMOVUPS    Z4, 192(AX)
-	VMOVUPS    Z5, 256(AX)
-	VMOVUPS    Z2, 320(AX)
-	ADDQ       DI, R10
-	MOVQ       R10, R11
+l544:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z1, Z1, Z1
-	BTQ        $0x06, SI
-	JCC        l292
-	VMOVUPS    (R11), Z1
+	BTQ        $0x01, SI
+	JCC        l545
+	VMOVUPS    (R12), Z1
 
-l292:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l545:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z2, Z2, Z2
-	BTQ        $0x07, SI
-	JCC        l293
-	VMOVUPS    (R11), Z2
-
-l293:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, 384(AX)
-	VMOVUPS    Z7, 448(AX)
-	VMOVUPS    Z3, 512(AX)
-	VMOVUPS    Z4, 576(AX)
-	VMOVUPS    Z5, 640(AX)
-	VMOVUPS    Z2, 704(AX)
-	ADDQ       DI, R10
-	MOVQ       CX, R10
-	VMOVUPS    (AX), Z1
-	VMOVUPS    384(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    448(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    128(AX), Z1
-	VMOVUPS    512(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    192(AX), Z1
-	VMOVUPS    576(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    256(AX), Z1
-	VMOVUPS    640(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    320(AX), Z1
-	VMOVUPS    704(AX), Z2
-	VMOVUPS    Z1, Z3
-	VMOVUPS    Z2, Z4
-	VMOVUPS    Z1, Z5
-	VMOVUPS    Z2, Z6
-	VMULPS     Z0, Z6, Z6
-	VADDPS     Z4, Z3, Z7
-	VSUBPS     Z4, Z3, Z3
-	VADDPS     Z6, Z5, Z4
-	VSUBPS     Z6, Z5, Z5
-	VMOVUPS    Z1, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z7, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z5, (R10)
-	ADDQ       R9, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       R9, R10
-	ADDQ       $0x00000040, DX
-	ADDQ       $0x00000040, CX
-	SUBQ       $0x00000010, BX
-	JG         l289
-	VZEROUPPER
-	RET
-
-// func winogradOut3AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradOut3AVX512(SB), $2368-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VXORPS       Z2, Z2, Z2
-
-l294:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, (AX)
-	VMOVUPS     Z4, 384(AX)
-	VMOVUPS     Z6, 768(AX)
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, 64(AX)
-	VMOVUPS     Z4, 448(AX)
-	VMOVUPS     Z6, 832(AX)
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, 128(AX)
-	VMOVUPS     Z4, 512(AX)
-	VMOVUPS     Z6, 896(AX)
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, 192(AX)
-	VMOVUPS     Z4, 576(AX)
-	VMOVUPS     Z6, 960(AX)
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, 256(AX)
-	VMOVUPS     Z4, 640(AX)
-	VMOVUPS     Z6, 1024(AX)
-	VMOVUPS     (DI), Z3
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VADDPS      Z5, Z4, Z9
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z5, Z3, Z3
-	VMOVUPS     Z4, Z4
-	VFMADD231PS Z6, Z0, Z4
-	VADDPS      Z8, Z9, Z6
-	VFMADD231PS Z5, Z1, Z6
-	VMOVUPS     Z3, 320(AX)
-	VMOVUPS     Z4, 704(AX)
-	VMOVUPS     Z6, 1088(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Z3
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Z4
-	VMOVUPS     64(AX), Z5
-	VMOVUPS     128(AX), Z6
-	VMOVUPS     192(AX), Z7
-	VMOVUPS     256(AX), Z8
-	VMOVUPS     320(AX), Z9
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z5
-	VFMADD231PS Z7, Z0, Z5
-	VADDPS      Z9, Z10, Z7
-	VFMADD231PS Z6, Z1, Z7
-	VADDPS      Z3, Z4, Z4
-	VADDPS      Z3, Z5, Z5
-	VADDPS      Z3, Z7, Z7
-	TESTQ       R10, R10
-	JZ          l295
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l296
-	VADDPS      (R12), Z4, Z4
-
-l296:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l297
-	VADDPS (R12), Z5, Z5
-
-l297:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l298
-	VADDPS (R12), Z7, Z7
-
-l298:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l295:
-	TESTQ       DI, DI
-	JZ          l299
-	VMOVUPS     (DI)(SI*1), Z6
-	VMINPS      Z4, Z2, Z8
-	VMAXPS      Z4, Z2, Z4
-	VFMADD231PS Z6, Z8, Z4
-	VMINPS      Z5, Z2, Z8
-	VMAXPS      Z5, Z2, Z5
-	VFMADD231PS Z6, Z8, Z5
-	VMINPS      Z7, Z2, Z8
-	VMAXPS      Z7, Z2, Z7
-	VFMADD231PS Z6, Z8, Z7
-
-l299:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l300
-	VMOVUPS    Z4, (R12)
-	PREFETCHT0 1024(R12)
-
-l300:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
-	JCC        l301
-	VMOVUPS    Z5, (R12)
-	PREFETCHT0 1024(R12)
-
-l301:
-	ADDQ       BX, R12
-	BTQ        $0x02, DX
-	JCC        l302
-	VMOVUPS    Z7, (R12)
-	PREFETCHT0 1024(R12)
-
-l302:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     384(AX), Z4
-	VMOVUPS     448(AX), Z5
-	VMOVUPS     512(AX), Z6
-	VMOVUPS     576(AX), Z7
-	VMOVUPS     640(AX), Z8
-	VMOVUPS     704(AX), Z9
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z5
-	VFMADD231PS Z7, Z0, Z5
-	VADDPS      Z9, Z10, Z7
-	VFMADD231PS Z6, Z1, Z7
-	VADDPS      Z3, Z4, Z4
-	VADDPS      Z3, Z5, Z5
-	VADDPS      Z3, Z7, Z7
-	TESTQ       R10, R10
-	JZ          l303
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l304
-	VADDPS      (R12), Z4, Z4
-
-l304:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l305
-	VADDPS (R12), Z5, Z5
-
-l305:
-	ADDQ   BX, R12
-	BTQ    $0x08, DX
-	JCC    l306
-	VADDPS (R12), Z7, Z7
-
-l306:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l303:
-	TESTQ       DI, DI
-	JZ          l307
-	VMOVUPS     (DI)(SI*1), Z6
-	VMINPS      Z4, Z2, Z8
-	VMAXPS      Z4, Z2, Z4
-	VFMADD231PS Z6, Z8, Z4
-	VMINPS      Z5, Z2, Z8
-	VMAXPS      Z5, Z2, Z5
-	VFMADD231PS Z6, Z8, Z5
-	VMINPS      Z7, Z2, Z8
-	VMAXPS      Z7, Z2, Z7
-	VFMADD231PS Z6, Z8, Z7
-
-l307:
-	MOVQ       R8, R12
-	BTQ        $0x06, DX
-	JCC        l308
-	VMOVUPS    Z4, (R12)
-	PREFETCHT0 1024(R12)
-
-l308:
-	ADDQ       BX, R12
-	BTQ        $0x07, DX
-	JCC        l309
-	VMOVUPS    Z5, (R12)
-	PREFETCHT0 1024(R12)
-
-l309:
-	ADDQ       BX, R12
-	BTQ        $0x08, DX
-	JCC        l310
-	VMOVUPS    Z7, (R12)
-	PREFETCHT0 1024(R12)
-
-l310:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     768(AX), Z4
-	VMOVUPS     832(AX), Z5
-	VMOVUPS     896(AX), Z6
-	VMOVUPS     960(AX), Z7
-	VMOVUPS     1024(AX), Z8
-	VMOVUPS     1088(AX), Z9
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z5
-	VFMADD231PS Z7, Z0, Z5
-	VADDPS      Z9, Z10, Z7
-	VFMADD231PS Z6, Z1, Z7
-	VADDPS      Z3, Z4, Z4
-	VADDPS      Z3, Z5, Z5
-	VADDPS      Z3, Z7, Z7
-	TESTQ       R10, R10
-	JZ          l311
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x0c, DX
-	JCC         l312
-	VADDPS      (R12), Z4, Z4
-
-l312:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l313
-	VADDPS (R12), Z5, Z5
-
-l313:
-	ADDQ   BX, R12
-	BTQ    $0x0e, DX
-	JCC    l314
-	VADDPS (R12), Z7, Z7
-
-l314:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l311:
-	TESTQ       DI, DI
-	JZ          l315
-	VMOVUPS     (DI)(SI*1), Z3
-	VMINPS      Z4, Z2, Z6
-	VMAXPS      Z4, Z2, Z4
-	VFMADD231PS Z3, Z6, Z4
-	VMINPS      Z5, Z2, Z6
-	VMAXPS      Z5, Z2, Z5
-	VFMADD231PS Z3, Z6, Z5
-	VMINPS      Z7, Z2, Z6
-	VMAXPS      Z7, Z2, Z7
-	VFMADD231PS Z3, Z6, Z7
-
-l315:
-	MOVQ       R8, DI
-	BTQ        $0x0c, DX
-	JCC        l316
-	VMOVUPS    Z4, (DI)
-	PREFETCHT0 1024(DI)
-
-l316:
-	ADDQ       BX, DI
-	BTQ        $0x0d, DX
-	JCC        l317
-	VMOVUPS    Z5, (DI)
-	PREFETCHT0 1024(DI)
-
-l317:
-	ADDQ       BX, DI
-	BTQ        $0x0e, DX
-	JCC        l318
-	VMOVUPS    Z7, (DI)
-	PREFETCHT0 1024(DI)
-
-l318:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, CX
-	JG   l294
-	VZEROUPPER
-	RET
-
-// func winogradDelta3AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradDelta3AVX512(SB), $2368-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-
-l319:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Z2, Z2, Z2
-	BTQ     $0x00, SI
-	JCC     l320
-	VMOVUPS (R11), Z2
-
-l320:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x01, SI
-	JCC        l321
-	VMOVUPS    (R11), Z3
-
-l321:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
 	BTQ        $0x02, SI
-	JCC        l322
-	VMOVUPS    (R11), Z4
+	JCC        l546
+	VMOVUPS    (R12), Z2
 
-l322:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (AX)
-	VMOVUPS     Z8, 64(AX)
-	VMOVUPS     Z5, 128(AX)
-	VMOVUPS     Z6, 192(AX)
-	VMOVUPS     Z3, 256(AX)
-	VMOVUPS     Z4, 320(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Z2, Z2, Z2
-	BTQ         $0x06, SI
-	JCC         l323
-	VMOVUPS     (R11), Z2
-
-l323:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l546:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
-	BTQ        $0x07, SI
-	JCC        l324
-	VMOVUPS    (R11), Z3
-
-l324:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x08, SI
-	JCC        l325
-	VMOVUPS    (R11), Z4
-
-l325:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, 384(AX)
-	VMOVUPS     Z8, 448(AX)
-	VMOVUPS     Z5, 512(AX)
-	VMOVUPS     Z6, 576(AX)
-	VMOVUPS     Z3, 640(AX)
-	VMOVUPS     Z4, 704(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Z2, Z2, Z2
-	BTQ         $0x0c, SI
-	JCC         l326
-	VMOVUPS     (R11), Z2
-
-l326:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x0d, SI
-	JCC        l327
-	VMOVUPS    (R11), Z3
-
-l327:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x0e, SI
-	JCC        l328
-	VMOVUPS    (R11), Z4
-
-l328:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, 768(AX)
-	VMOVUPS     Z8, 832(AX)
-	VMOVUPS     Z5, 896(AX)
-	VMOVUPS     Z6, 960(AX)
-	VMOVUPS     Z3, 1024(AX)
-	VMOVUPS     Z4, 1088(AX)
-	ADDQ        DI, R10
-	MOVQ        CX, R10
-	VMOVUPS     (AX), Z2
-	VMOVUPS     384(AX), Z3
-	VMOVUPS     768(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     64(AX), Z2
-	VMOVUPS     448(AX), Z3
-	VMOVUPS     832(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     128(AX), Z2
-	VMOVUPS     512(AX), Z3
-	VMOVUPS     896(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     192(AX), Z2
-	VMOVUPS     576(AX), Z3
-	VMOVUPS     960(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     256(AX), Z2
-	VMOVUPS     640(AX), Z3
-	VMOVUPS     1024(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     320(AX), Z2
-	VMOVUPS     704(AX), Z3
-	VMOVUPS     1088(AX), Z4
-	VMOVUPS     Z2, Z5
-	VMOVUPS     Z3, Z6
-	VMOVUPS     Z2, Z7
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z5, Z5
-	VFMADD231PS Z4, Z1, Z7
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z6, Z5, Z8
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z3, Z7, Z6
-	VSUBPS      Z3, Z7, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000010, BX
-	JG          l319
-	VZEROUPPER
-	RET
-
-// func winogradOut4AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradOut4AVX512(SB), $2368-168
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         channels+152(FP), CX
-	MOVQ         inside+160(FP), DX
-	MOVQ         across+128(FP), BX
-	SHLQ         $0x02, BX
-	XORQ         SI, SI
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-	VBROADCASTSS constant2<>+0(SB), Z2
-	VXORPS       Z3, Z3, Z3
-
-l329:
-	MOVQ        src_base+24(FP), DI
-	ADDQ        SI, DI
-	MOVQ        srcStride+136(FP), R8
-	SHLQ        $0x02, R8
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, (AX)
-	VMOVUPS     Z8, 384(AX)
-	VMOVUPS     Z10, 768(AX)
-	VMOVUPS     Z5, 1152(AX)
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, 64(AX)
-	VMOVUPS     Z8, 448(AX)
-	VMOVUPS     Z10, 832(AX)
-	VMOVUPS     Z5, 1216(AX)
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, 128(AX)
-	VMOVUPS     Z8, 512(AX)
-	VMOVUPS     Z10, 896(AX)
-	VMOVUPS     Z5, 1280(AX)
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, 192(AX)
-	VMOVUPS     Z8, 576(AX)
-	VMOVUPS     Z10, 960(AX)
-	VMOVUPS     Z5, 1344(AX)
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, 256(AX)
-	VMOVUPS     Z8, 640(AX)
-	VMOVUPS     Z10, 1024(AX)
-	VMOVUPS     Z5, 1408(AX)
-	VMOVUPS     (DI), Z4
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VADDPS      Z6, Z5, Z10
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      Z8, Z7, Z6
-	VSUBPS      Z8, Z7, Z7
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z6, Z4, Z4
-	VMOVUPS     Z5, Z8
-	VFMADD231PS Z7, Z0, Z8
-	VMOVUPS     Z10, Z10
-	VFMADD231PS Z6, Z1, Z10
-	VADDPS      Z9, Z5, Z5
-	VFMADD231PS Z7, Z2, Z5
-	VMOVUPS     Z4, 320(AX)
-	VMOVUPS     Z8, 704(AX)
-	VMOVUPS     Z10, 1088(AX)
-	VMOVUPS     Z5, 1472(AX)
-	MOVQ        bias_base+48(FP), DI
-	ADDQ        SI, DI
-	VMOVUPS     (DI), Z4
-	MOVQ        slopes_base+72(FP), DI
-	MOVQ        dst_base+0(FP), R8
-	ADDQ        SI, R8
-	MOVQ        down+120(FP), R9
-	SHLQ        $0x02, R9
-	MOVQ        residual_base+96(FP), R10
-	MOVQ        residualDown+144(FP), R11
-	SHLQ        $0x02, R11
-	VMOVUPS     (AX), Z5
-	VMOVUPS     64(AX), Z6
-	VMOVUPS     128(AX), Z7
-	VMOVUPS     192(AX), Z8
-	VMOVUPS     256(AX), Z9
-	VMOVUPS     320(AX), Z10
-	VADDPS      Z7, Z6, Z11
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z8, Z7
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      Z11, Z5, Z5
-	VADDPS      Z7, Z5, Z5
-	VMOVUPS     Z6, Z9
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     Z11, Z11
-	VFMADD231PS Z7, Z1, Z11
-	VADDPS      Z10, Z6, Z6
-	VFMADD231PS Z8, Z2, Z6
-	VADDPS      Z4, Z5, Z5
-	VADDPS      Z4, Z9, Z9
-	VADDPS      Z4, Z11, Z11
-	VADDPS      Z4, Z6, Z6
-	TESTQ       R10, R10
-	JZ          l330
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x00, DX
-	JCC         l331
-	VADDPS      (R12), Z5, Z5
-
-l331:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l332
-	VADDPS (R12), Z9, Z9
-
-l332:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l333
-	VADDPS (R12), Z11, Z11
-
-l333:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l334
-	VADDPS (R12), Z6, Z6
-
-l334:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l330:
-	TESTQ       DI, DI
-	JZ          l335
-	VMOVUPS     (DI)(SI*1), Z7
-	VMINPS      Z5, Z3, Z8
-	VMAXPS      Z5, Z3, Z5
-	VFMADD231PS Z7, Z8, Z5
-	VMINPS      Z9, Z3, Z8
-	VMAXPS      Z9, Z3, Z9
-	VFMADD231PS Z7, Z8, Z9
-	VMINPS      Z11, Z3, Z8
-	VMAXPS      Z11, Z3, Z11
-	VFMADD231PS Z7, Z8, Z11
-	VMINPS      Z6, Z3, Z8
-	VMAXPS      Z6, Z3, Z6
-	VFMADD231PS Z7, Z8, Z6
-
-l335:
-	MOVQ       R8, R12
-	BTQ        $0x00, DX
-	JCC        l336
-	VMOVUPS    Z5, (R12)
-	PREFETCHT0 1024(R12)
-
-l336:
-	ADDQ       BX, R12
-	BTQ        $0x01, DX
-	JCC        l337
-	VMOVUPS    Z9, (R12)
-	PREFETCHT0 1024(R12)
-
-l337:
-	ADDQ       BX, R12
-	BTQ        $0x02, DX
-	JCC        l338
-	VMOVUPS    Z11, (R12)
-	PREFETCHT0 1024(R12)
-
-l338:
-	ADDQ       BX, R12
-	BTQ        $0x03, DX
-	JCC        l339
-	VMOVUPS    Z6, (R12)
-	PREFETCHT0 1024(R12)
-
-l339:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     384(AX), Z5
-	VMOVUPS     448(AX), Z6
-	VMOVUPS     512(AX), Z7
-	VMOVUPS     576(AX), Z8
-	VMOVUPS     640(AX), Z9
-	VMOVUPS     704(AX), Z10
-	VADDPS      Z7, Z6, Z11
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z8, Z7
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      Z11, Z5, Z5
-	VADDPS      Z7, Z5, Z5
-	VMOVUPS     Z6, Z9
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     Z11, Z11
-	VFMADD231PS Z7, Z1, Z11
-	VADDPS      Z10, Z6, Z6
-	VFMADD231PS Z8, Z2, Z6
-	VADDPS      Z4, Z5, Z5
-	VADDPS      Z4, Z9, Z9
-	VADDPS      Z4, Z11, Z11
-	VADDPS      Z4, Z6, Z6
-	TESTQ       R10, R10
-	JZ          l340
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x06, DX
-	JCC         l341
-	VADDPS      (R12), Z5, Z5
-
-l341:
-	ADDQ   BX, R12
-	BTQ    $0x07, DX
-	JCC    l342
-	VADDPS (R12), Z9, Z9
-
-l342:
-	ADDQ   BX, R12
-	BTQ    $0x08, DX
-	JCC    l343
-	VADDPS (R12), Z11, Z11
-
-l343:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l344
-	VADDPS (R12), Z6, Z6
-
-l344:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l340:
-	TESTQ       DI, DI
-	JZ          l345
-	VMOVUPS     (DI)(SI*1), Z7
-	VMINPS      Z5, Z3, Z8
-	VMAXPS      Z5, Z3, Z5
-	VFMADD231PS Z7, Z8, Z5
-	VMINPS      Z9, Z3, Z8
-	VMAXPS      Z9, Z3, Z9
-	VFMADD231PS Z7, Z8, Z9
-	VMINPS      Z11, Z3, Z8
-	VMAXPS      Z11, Z3, Z11
-	VFMADD231PS Z7, Z8, Z11
-	VMINPS      Z6, Z3, Z8
-	VMAXPS      Z6, Z3, Z6
-	VFMADD231PS Z7, Z8, Z6
-
-l345:
-	MOVQ       R8, R12
-	BTQ        $0x06, DX
-	JCC        l346
-	VMOVUPS    Z5, (R12)
-	PREFETCHT0 1024(R12)
-
-l346:
-	ADDQ       BX, R12
-	BTQ        $0x07, DX
-	JCC        l347
-	VMOVUPS    Z9, (R12)
-	PREFETCHT0 1024(R12)
-
-l347:
-	ADDQ       BX, R12
-	BTQ        $0x08, DX
-	JCC        l348
-	VMOVUPS    Z11, (R12)
-	PREFETCHT0 1024(R12)
-
-l348:
-	ADDQ       BX, R12
-	BTQ        $0x09, DX
-	JCC        l349
-	VMOVUPS    Z6, (R12)
-	PREFETCHT0 1024(R12)
-
-l349:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     768(AX), Z5
-	VMOVUPS     832(AX), Z6
-	VMOVUPS     896(AX), Z7
-	VMOVUPS     960(AX), Z8
-	VMOVUPS     1024(AX), Z9
-	VMOVUPS     1088(AX), Z10
-	VADDPS      Z7, Z6, Z11
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z8, Z7
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      Z11, Z5, Z5
-	VADDPS      Z7, Z5, Z5
-	VMOVUPS     Z6, Z9
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     Z11, Z11
-	VFMADD231PS Z7, Z1, Z11
-	VADDPS      Z10, Z6, Z6
-	VFMADD231PS Z8, Z2, Z6
-	VADDPS      Z4, Z5, Z5
-	VADDPS      Z4, Z9, Z9
-	VADDPS      Z4, Z11, Z11
-	VADDPS      Z4, Z6, Z6
-	TESTQ       R10, R10
-	JZ          l350
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x0c, DX
-	JCC         l351
-	VADDPS      (R12), Z5, Z5
-
-l351:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l352
-	VADDPS (R12), Z9, Z9
-
-l352:
-	ADDQ   BX, R12
-	BTQ    $0x0e, DX
-	JCC    l353
-	VADDPS (R12), Z11, Z11
-
-l353:
-	ADDQ   BX, R12
-	BTQ    $0x0f, DX
-	JCC    l354
-	VADDPS (R12), Z6, Z6
-
-l354:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l350:
-	TESTQ       DI, DI
-	JZ          l355
-	VMOVUPS     (DI)(SI*1), Z7
-	VMINPS      Z5, Z3, Z8
-	VMAXPS      Z5, Z3, Z5
-	VFMADD231PS Z7, Z8, Z5
-	VMINPS      Z9, Z3, Z8
-	VMAXPS      Z9, Z3, Z9
-	VFMADD231PS Z7, Z8, Z9
-	VMINPS      Z11, Z3, Z8
-	VMAXPS      Z11, Z3, Z11
-	VFMADD231PS Z7, Z8, Z11
-	VMINPS      Z6, Z3, Z8
-	VMAXPS      Z6, Z3, Z6
-	VFMADD231PS Z7, Z8, Z6
-
-l355:
-	MOVQ       R8, R12
-	BTQ        $0x0c, DX
-	JCC        l356
-	VMOVUPS    Z5, (R12)
-	PREFETCHT0 1024(R12)
-
-l356:
-	ADDQ       BX, R12
-	BTQ        $0x0d, DX
-	JCC        l357
-	VMOVUPS    Z9, (R12)
-	PREFETCHT0 1024(R12)
-
-l357:
-	ADDQ       BX, R12
-	BTQ        $0x0e, DX
-	JCC        l358
-	VMOVUPS    Z11, (R12)
-	PREFETCHT0 1024(R12)
-
-l358:
-	ADDQ       BX, R12
-	BTQ        $0x0f, DX
-	JCC        l359
-	VMOVUPS    Z6, (R12)
-	PREFETCHT0 1024(R12)
-
-l359:
-	ADDQ        BX, R12
-	ADDQ        R9, R8
-	VMOVUPS     1152(AX), Z5
-	VMOVUPS     1216(AX), Z6
-	VMOVUPS     1280(AX), Z7
-	VMOVUPS     1344(AX), Z8
-	VMOVUPS     1408(AX), Z9
-	VMOVUPS     1472(AX), Z10
-	VADDPS      Z7, Z6, Z11
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z9, Z8, Z7
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      Z11, Z5, Z5
-	VADDPS      Z7, Z5, Z5
-	VMOVUPS     Z6, Z9
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     Z11, Z11
-	VFMADD231PS Z7, Z1, Z11
-	VADDPS      Z10, Z6, Z6
-	VFMADD231PS Z8, Z2, Z6
-	VADDPS      Z4, Z5, Z5
-	VADDPS      Z4, Z9, Z9
-	VADDPS      Z4, Z11, Z11
-	VADDPS      Z4, Z6, Z6
-	TESTQ       R10, R10
-	JZ          l360
-	MOVQ        R10, R12
-	ADDQ        SI, R12
-	BTQ         $0x12, DX
-	JCC         l361
-	VADDPS      (R12), Z5, Z5
-
-l361:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l362
-	VADDPS (R12), Z9, Z9
-
-l362:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l363
-	VADDPS (R12), Z11, Z11
-
-l363:
-	ADDQ   BX, R12
-	BTQ    $0x15, DX
-	JCC    l364
-	VADDPS (R12), Z6, Z6
-
-l364:
-	ADDQ BX, R12
-	ADDQ R11, R10
-
-l360:
-	TESTQ       DI, DI
-	JZ          l365
-	VMOVUPS     (DI)(SI*1), Z4
-	VMINPS      Z5, Z3, Z7
-	VMAXPS      Z5, Z3, Z5
-	VFMADD231PS Z4, Z7, Z5
-	VMINPS      Z9, Z3, Z7
-	VMAXPS      Z9, Z3, Z9
-	VFMADD231PS Z4, Z7, Z9
-	VMINPS      Z11, Z3, Z7
-	VMAXPS      Z11, Z3, Z11
-	VFMADD231PS Z4, Z7, Z11
-	VMINPS      Z6, Z3, Z7
-	VMAXPS      Z6, Z3, Z6
-	VFMADD231PS Z4, Z7, Z6
-
-l365:
-	MOVQ       R8, DI
-	BTQ        $0x12, DX
-	JCC        l366
-	VMOVUPS    Z5, (DI)
-	PREFETCHT0 1024(DI)
-
-l366:
-	ADDQ       BX, DI
-	BTQ        $0x13, DX
-	JCC        l367
-	VMOVUPS    Z9, (DI)
-	PREFETCHT0 1024(DI)
-
-l367:
-	ADDQ       BX, DI
-	BTQ        $0x14, DX
-	JCC        l368
-	VMOVUPS    Z11, (DI)
-	PREFETCHT0 1024(DI)
-
-l368:
-	ADDQ       BX, DI
-	BTQ        $0x15, DX
-	JCC        l369
-	VMOVUPS    Z6, (DI)
-	PREFETCHT0 1024(DI)
-
-l369:
-	ADDQ BX, DI
-	ADDQ R9, R8
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, CX
-	JG   l329
-	VZEROUPPER
-	RET
-
-// func winogradDelta4AVX512(dst []float32, src []float32, origin int, down int, across int, dstStride int, channels int, inside uint64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·winogradDelta4AVX512(SB), $2368-96
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         src_base+24(FP), DX
-	MOVQ         channels+80(FP), BX
-	MOVQ         inside+88(FP), SI
-	MOVQ         origin+48(FP), DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, DX
-	MOVQ         down+56(FP), DI
-	SHLQ         $0x02, DI
-	MOVQ         across+64(FP), R8
-	SHLQ         $0x02, R8
-	MOVQ         dstStride+72(FP), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS constant0<>+0(SB), Z0
-	VBROADCASTSS constant1<>+0(SB), Z1
-
-l370:
-	MOVQ    DX, R10
-	MOVQ    R10, R11
-	VXORPS  Z2, Z2, Z2
-	BTQ     $0x00, SI
-	JCC     l371
-	VMOVUPS (R11), Z2
-
-l371:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
-	BTQ        $0x01, SI
-	JCC        l372
-	VMOVUPS    (R11), Z3
-
-l372:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x02, SI
-	JCC        l373
-	VMOVUPS    (R11), Z4
-
-l373:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
 	BTQ        $0x03, SI
-	JCC        l374
-	VMOVUPS    (R11), Z5
+	JCC        l547
+	VMOVUPS    (R12), Z3
 
-l374:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (AX)
-	VMOVUPS     Z4, 64(AX)
-	VMOVUPS     Z6, 128(AX)
-	VMOVUPS     Z7, 192(AX)
-	VMOVUPS     Z3, 256(AX)
-	VMOVUPS     Z5, 320(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Z2, Z2, Z2
-	BTQ         $0x06, SI
-	JCC         l375
-	VMOVUPS     (R11), Z2
+l547:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x04, SI
+	JCC        l548
+	VMOVUPS    (R12), Z4
 
-l375:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z3, Z3, Z3
+l548:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x05, SI
+	JCC        l549
+	VMOVUPS    (R12), Z5
+
+l549:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x06, SI
+	JCC        l550
+	VMOVUPS    (R12), Z6
+
+l550:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
 	BTQ        $0x07, SI
-	JCC        l376
-	VMOVUPS    (R11), Z3
+	JCC        l551
+	VMOVUPS    (R12), Z7
 
-l376:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z4, Z4, Z4
-	BTQ        $0x08, SI
-	JCC        l377
-	VMOVUPS    (R11), Z4
+l551:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z7, 128(AX)
+	VMOVUPS      Z10, 192(AX)
+	VMOVUPS      Z13, 256(AX)
+	VMOVUPS      Z1, 320(AX)
+	VMOVUPS      Z2, 384(AX)
+	VMOVUPS      Z8, 448(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x08, SI
+	JCC          l552
+	VMOVUPS      (R12), Z0
 
-l377:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
-	VXORPS     Z5, Z5, Z5
+l552:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
 	BTQ        $0x09, SI
-	JCC        l378
-	VMOVUPS    (R11), Z5
+	JCC        l553
+	VMOVUPS    (R12), Z1
 
-l378:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, 384(AX)
-	VMOVUPS     Z4, 448(AX)
-	VMOVUPS     Z6, 512(AX)
-	VMOVUPS     Z7, 576(AX)
-	VMOVUPS     Z3, 640(AX)
-	VMOVUPS     Z5, 704(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Z2, Z2, Z2
-	BTQ         $0x0c, SI
-	JCC         l379
-	VMOVUPS     (R11), Z2
+l553:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x0a, SI
+	JCC        l554
+	VMOVUPS    (R12), Z2
 
-l379:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l554:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
-	BTQ        $0x0d, SI
-	JCC        l380
-	VMOVUPS    (R11), Z3
+	BTQ        $0x0b, SI
+	JCC        l555
+	VMOVUPS    (R12), Z3
 
-l380:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l555:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z4, Z4, Z4
-	BTQ        $0x0e, SI
-	JCC        l381
-	VMOVUPS    (R11), Z4
+	BTQ        $0x0c, SI
+	JCC        l556
+	VMOVUPS    (R12), Z4
 
-l381:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l556:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z5, Z5, Z5
+	BTQ        $0x0d, SI
+	JCC        l557
+	VMOVUPS    (R12), Z5
+
+l557:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x0e, SI
+	JCC        l558
+	VMOVUPS    (R12), Z6
+
+l558:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
 	BTQ        $0x0f, SI
-	JCC        l382
-	VMOVUPS    (R11), Z5
+	JCC        l559
+	VMOVUPS    (R12), Z7
 
-l382:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, 768(AX)
-	VMOVUPS     Z4, 832(AX)
-	VMOVUPS     Z6, 896(AX)
-	VMOVUPS     Z7, 960(AX)
-	VMOVUPS     Z3, 1024(AX)
-	VMOVUPS     Z5, 1088(AX)
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	VXORPS      Z2, Z2, Z2
-	BTQ         $0x12, SI
-	JCC         l383
-	VMOVUPS     (R11), Z2
+l559:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 512(AX)
+	VMOVUPS      Z0, 576(AX)
+	VMOVUPS      Z7, 640(AX)
+	VMOVUPS      Z10, 704(AX)
+	VMOVUPS      Z13, 768(AX)
+	VMOVUPS      Z1, 832(AX)
+	VMOVUPS      Z2, 896(AX)
+	VMOVUPS      Z8, 960(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x10, SI
+	JCC          l560
+	VMOVUPS      (R12), Z0
 
-l383:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l560:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x11, SI
+	JCC        l561
+	VMOVUPS    (R12), Z1
+
+l561:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x12, SI
+	JCC        l562
+	VMOVUPS    (R12), Z2
+
+l562:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z3, Z3, Z3
 	BTQ        $0x13, SI
-	JCC        l384
-	VMOVUPS    (R11), Z3
+	JCC        l563
+	VMOVUPS    (R12), Z3
 
-l384:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l563:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z4, Z4, Z4
 	BTQ        $0x14, SI
-	JCC        l385
-	VMOVUPS    (R11), Z4
+	JCC        l564
+	VMOVUPS    (R12), Z4
 
-l385:
-	PREFETCHT0 1024(R11)
-	ADDQ       R8, R11
+l564:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
 	VXORPS     Z5, Z5, Z5
 	BTQ        $0x15, SI
-	JCC        l386
-	VMOVUPS    (R11), Z5
+	JCC        l565
+	VMOVUPS    (R12), Z5
 
-l386:
-	PREFETCHT0  1024(R11)
-	ADDQ        R8, R11
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, 1152(AX)
-	VMOVUPS     Z4, 1216(AX)
-	VMOVUPS     Z6, 1280(AX)
-	VMOVUPS     Z7, 1344(AX)
-	VMOVUPS     Z3, 1408(AX)
-	VMOVUPS     Z5, 1472(AX)
-	ADDQ        DI, R10
-	MOVQ        CX, R10
-	VMOVUPS     (AX), Z2
-	VMOVUPS     384(AX), Z3
-	VMOVUPS     768(AX), Z4
-	VMOVUPS     1152(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     64(AX), Z2
-	VMOVUPS     448(AX), Z3
-	VMOVUPS     832(AX), Z4
-	VMOVUPS     1216(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     128(AX), Z2
-	VMOVUPS     512(AX), Z3
-	VMOVUPS     896(AX), Z4
-	VMOVUPS     1280(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     192(AX), Z2
-	VMOVUPS     576(AX), Z3
-	VMOVUPS     960(AX), Z4
-	VMOVUPS     1344(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     256(AX), Z2
-	VMOVUPS     640(AX), Z3
-	VMOVUPS     1024(AX), Z4
-	VMOVUPS     1408(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     320(AX), Z2
-	VMOVUPS     704(AX), Z3
-	VMOVUPS     1088(AX), Z4
-	VMOVUPS     1472(AX), Z5
-	VMOVUPS     Z2, Z6
-	VMOVUPS     Z3, Z7
-	VMOVUPS     Z2, Z8
-	VMOVUPS     Z3, Z3
-	VADDPS      Z4, Z6, Z6
-	VFMADD231PS Z4, Z1, Z8
-	VADDPS      Z5, Z7, Z7
-	VFMADD231PS Z5, Z1, Z3
-	VMULPS      Z0, Z3, Z3
-	VADDPS      Z7, Z6, Z4
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z3, Z8, Z7
-	VSUBPS      Z3, Z8, Z3
-	VMOVUPS     Z2, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z6, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z7, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z3, (R10)
-	ADDQ        R9, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        R9, R10
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000010, BX
-	JG          l370
+l565:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x16, SI
+	JCC        l566
+	VMOVUPS    (R12), Z6
+
+l566:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x17, SI
+	JCC        l567
+	VMOVUPS    (R12), Z7
+
+l567:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 1024(AX)
+	VMOVUPS      Z0, 1088(AX)
+	VMOVUPS      Z7, 1152(AX)
+	VMOVUPS      Z10, 1216(AX)
+	VMOVUPS      Z13, 1280(AX)
+	VMOVUPS      Z1, 1344(AX)
+	VMOVUPS      Z2, 1408(AX)
+	VMOVUPS      Z8, 1472(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x18, SI
+	JCC          l568
+	VMOVUPS      (R12), Z0
+
+l568:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x19, SI
+	JCC        l569
+	VMOVUPS    (R12), Z1
+
+l569:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x1a, SI
+	JCC        l570
+	VMOVUPS    (R12), Z2
+
+l570:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x1b, SI
+	JCC        l571
+	VMOVUPS    (R12), Z3
+
+l571:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x1c, SI
+	JCC        l572
+	VMOVUPS    (R12), Z4
+
+l572:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x1d, SI
+	JCC        l573
+	VMOVUPS    (R12), Z5
+
+l573:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x1e, SI
+	JCC        l574
+	VMOVUPS    (R12), Z6
+
+l574:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x1f, SI
+	JCC        l575
+	VMOVUPS    (R12), Z7
+
+l575:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 1536(AX)
+	VMOVUPS      Z0, 1600(AX)
+	VMOVUPS      Z7, 1664(AX)
+	VMOVUPS      Z10, 1728(AX)
+	VMOVUPS      Z13, 1792(AX)
+	VMOVUPS      Z1, 1856(AX)
+	VMOVUPS      Z2, 1920(AX)
+	VMOVUPS      Z8, 1984(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x20, SI
+	JCC          l576
+	VMOVUPS      (R12), Z0
+
+l576:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x21, SI
+	JCC        l577
+	VMOVUPS    (R12), Z1
+
+l577:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x22, SI
+	JCC        l578
+	VMOVUPS    (R12), Z2
+
+l578:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x23, SI
+	JCC        l579
+	VMOVUPS    (R12), Z3
+
+l579:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x24, SI
+	JCC        l580
+	VMOVUPS    (R12), Z4
+
+l580:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x25, SI
+	JCC        l581
+	VMOVUPS    (R12), Z5
+
+l581:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x26, SI
+	JCC        l582
+	VMOVUPS    (R12), Z6
+
+l582:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x27, SI
+	JCC        l583
+	VMOVUPS    (R12), Z7
+
+l583:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 2048(AX)
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      Z7, 2176(AX)
+	VMOVUPS      Z10, 2240(AX)
+	VMOVUPS      Z13, 2304(AX)
+	VMOVUPS      Z1, 2368(AX)
+	VMOVUPS      Z2, 2432(AX)
+	VMOVUPS      Z8, 2496(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x28, SI
+	JCC          l584
+	VMOVUPS      (R12), Z0
+
+l584:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x29, SI
+	JCC        l585
+	VMOVUPS    (R12), Z1
+
+l585:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x2a, SI
+	JCC        l586
+	VMOVUPS    (R12), Z2
+
+l586:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x2b, SI
+	JCC        l587
+	VMOVUPS    (R12), Z3
+
+l587:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x2c, SI
+	JCC        l588
+	VMOVUPS    (R12), Z4
+
+l588:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x2d, SI
+	JCC        l589
+	VMOVUPS    (R12), Z5
+
+l589:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x2e, SI
+	JCC        l590
+	VMOVUPS    (R12), Z6
+
+l590:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x2f, SI
+	JCC        l591
+	VMOVUPS    (R12), Z7
+
+l591:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 2560(AX)
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      Z7, 2688(AX)
+	VMOVUPS      Z10, 2752(AX)
+	VMOVUPS      Z13, 2816(AX)
+	VMOVUPS      Z1, 2880(AX)
+	VMOVUPS      Z2, 2944(AX)
+	VMOVUPS      Z8, 3008(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x30, SI
+	JCC          l592
+	VMOVUPS      (R12), Z0
+
+l592:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x31, SI
+	JCC        l593
+	VMOVUPS    (R12), Z1
+
+l593:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x32, SI
+	JCC        l594
+	VMOVUPS    (R12), Z2
+
+l594:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x33, SI
+	JCC        l595
+	VMOVUPS    (R12), Z3
+
+l595:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x34, SI
+	JCC        l596
+	VMOVUPS    (R12), Z4
+
+l596:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x35, SI
+	JCC        l597
+	VMOVUPS    (R12), Z5
+
+l597:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x36, SI
+	JCC        l598
+	VMOVUPS    (R12), Z6
+
+l598:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x37, SI
+	JCC        l599
+	VMOVUPS    (R12), Z7
+
+l599:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 3072(AX)
+	VMOVUPS      Z0, 3136(AX)
+	VMOVUPS      Z7, 3200(AX)
+	VMOVUPS      Z10, 3264(AX)
+	VMOVUPS      Z13, 3328(AX)
+	VMOVUPS      Z1, 3392(AX)
+	VMOVUPS      Z2, 3456(AX)
+	VMOVUPS      Z8, 3520(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x38, SI
+	JCC          l600
+	VMOVUPS      (R12), Z0
+
+l600:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x39, SI
+	JCC        l601
+	VMOVUPS    (R12), Z1
+
+l601:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x3a, SI
+	JCC        l602
+	VMOVUPS    (R12), Z2
+
+l602:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x3b, SI
+	JCC        l603
+	VMOVUPS    (R12), Z3
+
+l603:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z4, Z4, Z4
+	BTQ        $0x3c, SI
+	JCC        l604
+	VMOVUPS    (R12), Z4
+
+l604:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z5, Z5, Z5
+	BTQ        $0x3d, SI
+	JCC        l605
+	VMOVUPS    (R12), Z5
+
+l605:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z6, Z6, Z6
+	BTQ        $0x3e, SI
+	JCC        l606
+	VMOVUPS    (R12), Z6
+
+l606:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z7, Z7, Z7
+	BTQ        $0x3f, SI
+	JCC        l607
+	VMOVUPS    (R12), Z7
+
+l607:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, 3584(AX)
+	VMOVUPS      Z0, 3648(AX)
+	VMOVUPS      Z7, 3712(AX)
+	VMOVUPS      Z10, 3776(AX)
+	VMOVUPS      Z13, 3840(AX)
+	VMOVUPS      Z1, 3904(AX)
+	VMOVUPS      Z2, 3968(AX)
+	VMOVUPS      Z8, 4032(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Z0
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      1024(AX), Z2
+	VMOVUPS      1536(AX), Z3
+	VMOVUPS      2048(AX), Z4
+	VMOVUPS      2560(AX), Z5
+	VMOVUPS      3072(AX), Z6
+	VMOVUPS      3584(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      576(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1600(AX), Z3
+	VMOVUPS      2112(AX), Z4
+	VMOVUPS      2624(AX), Z5
+	VMOVUPS      3136(AX), Z6
+	VMOVUPS      3648(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      640(AX), Z1
+	VMOVUPS      1152(AX), Z2
+	VMOVUPS      1664(AX), Z3
+	VMOVUPS      2176(AX), Z4
+	VMOVUPS      2688(AX), Z5
+	VMOVUPS      3200(AX), Z6
+	VMOVUPS      3712(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      704(AX), Z1
+	VMOVUPS      1216(AX), Z2
+	VMOVUPS      1728(AX), Z3
+	VMOVUPS      2240(AX), Z4
+	VMOVUPS      2752(AX), Z5
+	VMOVUPS      3264(AX), Z6
+	VMOVUPS      3776(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      768(AX), Z1
+	VMOVUPS      1280(AX), Z2
+	VMOVUPS      1792(AX), Z3
+	VMOVUPS      2304(AX), Z4
+	VMOVUPS      2816(AX), Z5
+	VMOVUPS      3328(AX), Z6
+	VMOVUPS      3840(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      320(AX), Z0
+	VMOVUPS      832(AX), Z1
+	VMOVUPS      1344(AX), Z2
+	VMOVUPS      1856(AX), Z3
+	VMOVUPS      2368(AX), Z4
+	VMOVUPS      2880(AX), Z5
+	VMOVUPS      3392(AX), Z6
+	VMOVUPS      3904(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      384(AX), Z0
+	VMOVUPS      896(AX), Z1
+	VMOVUPS      1408(AX), Z2
+	VMOVUPS      1920(AX), Z3
+	VMOVUPS      2432(AX), Z4
+	VMOVUPS      2944(AX), Z5
+	VMOVUPS      3456(AX), Z6
+	VMOVUPS      3968(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      448(AX), Z0
+	VMOVUPS      960(AX), Z1
+	VMOVUPS      1472(AX), Z2
+	VMOVUPS      1984(AX), Z3
+	VMOVUPS      2496(AX), Z4
+	VMOVUPS      3008(AX), Z5
+	VMOVUPS      3520(AX), Z6
+	VMOVUPS      4032(AX), Z7
+	VSUBPS       Z0, Z6, Z0
+	VSUBPS       Z4, Z2, Z8
+	VBROADCASTSS constant2<>+0(SB), Z9
+	VFMADD213PS  Z0, Z8, Z9
+	VSUBPS       Z1, Z7, Z0
+	VSUBPS       Z5, Z3, Z7
+	VBROADCASTSS constant2<>+0(SB), Z8
+	VFMADD213PS  Z0, Z7, Z8
+	VADDPS       Z2, Z6, Z0
+	VBROADCASTSS constant3<>+0(SB), Z7
+	VFMADD213PS  Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VBROADCASTSS constant3<>+0(SB), Z10
+	VFMADD213PS  Z0, Z3, Z10
+	VADDPS       Z10, Z7, Z0
+	VSUBPS       Z10, Z7, Z7
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z10, Z2, Z11
+	VBROADCASTSS constant4<>+0(SB), Z10
+	VFMADD213PS  Z5, Z3, Z10
+	VBROADCASTSS constant5<>+0(SB), Z12
+	VFMADD213PS  Z10, Z1, Z12
+	VBROADCASTSS constant0<>+0(SB), Z10
+	VFMADD213PS  Z11, Z12, Z10
+	VBROADCASTSS constant6<>+0(SB), Z13
+	VFMADD213PS  Z11, Z12, Z13
+	VBROADCASTSS constant7<>+0(SB), Z11
+	VFMADD213PS  Z6, Z4, Z11
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VFMADD213PS  Z11, Z2, Z4
+	VBROADCASTSS constant7<>+0(SB), Z2
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS constant8<>+0(SB), Z1
+	VFMADD213PS  Z4, Z3, Z1
+	VBROADCASTSS constant9<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VMOVUPS      Z9, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z7, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z10, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z13, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z8, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, BX
+	JG           l543
+	VZEROUPPER
+	RET
+
+// func winogradOut2of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut2of6AVX512(SB), $2368-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l608:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 384(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 448(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z1, 512(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z1, 576(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z1, 640(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z1, 704(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l609
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l610
+	VADDPS       (R12), Z1, Z1
+
+l610:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l611
+	VADDPS (R12), Z2, Z2
+
+l611:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l609:
+	TESTQ       DI, DI
+	JZ          l612
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z5
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z5, Z1
+	VMINPS      Z2, Z4, Z5
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z5, Z2
+
+l612:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l613
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l613:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l614
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l614:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      512(AX), Z3
+	VMOVUPS      576(AX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      704(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l615
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l616
+	VADDPS       (R12), Z1, Z1
+
+l616:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l617
+	VADDPS (R12), Z2, Z2
+
+l617:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l615:
+	TESTQ       DI, DI
+	JZ          l618
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z3, Z3, Z3
+	VMINPS      Z1, Z3, Z4
+	VMAXPS      Z1, Z3, Z1
+	VFMADD231PS Z0, Z4, Z1
+	VMINPS      Z2, Z3, Z4
+	VMAXPS      Z2, Z3, Z2
+	VFMADD231PS Z0, Z4, Z2
+
+l618:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x08, DX
+	JCC        l619
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l619:
+	ADDQ       BX, R10
+	BTQ        $0x09, DX
+	JCC        l620
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l620:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l608
+	VZEROUPPER
+	RET
+
+// func winogradOut4of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut4of8AVX512(SB), $4160-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l621:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z9, 512(AX)
+	VMOVUPS      Z2, 1024(AX)
+	VMOVUPS      Z1, 1536(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z9, 576(AX)
+	VMOVUPS      Z2, 1088(AX)
+	VMOVUPS      Z1, 1600(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z9, 640(AX)
+	VMOVUPS      Z2, 1152(AX)
+	VMOVUPS      Z1, 1664(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z9, 704(AX)
+	VMOVUPS      Z2, 1216(AX)
+	VMOVUPS      Z1, 1728(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z9, 768(AX)
+	VMOVUPS      Z2, 1280(AX)
+	VMOVUPS      Z1, 1792(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z9, 832(AX)
+	VMOVUPS      Z2, 1344(AX)
+	VMOVUPS      Z1, 1856(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z9, 896(AX)
+	VMOVUPS      Z2, 1408(AX)
+	VMOVUPS      Z1, 1920(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant10<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z9, 960(AX)
+	VMOVUPS      Z2, 1472(AX)
+	VMOVUPS      Z1, 1984(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant10<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l622
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l623
+	VADDPS       (R12), Z1, Z1
+
+l623:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l624
+	VADDPS (R12), Z10, Z10
+
+l624:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l625
+	VADDPS (R12), Z3, Z3
+
+l625:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l626
+	VADDPS (R12), Z2, Z2
+
+l626:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l622:
+	TESTQ       DI, DI
+	JZ          l627
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l627:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l628
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l628:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l629
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l629:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l630
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l630:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l631
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l631:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      640(AX), Z3
+	VMOVUPS      704(AX), Z4
+	VMOVUPS      768(AX), Z5
+	VMOVUPS      832(AX), Z6
+	VMOVUPS      896(AX), Z7
+	VMOVUPS      960(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant10<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l632
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l633
+	VADDPS       (R12), Z1, Z1
+
+l633:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l634
+	VADDPS (R12), Z10, Z10
+
+l634:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l635
+	VADDPS (R12), Z3, Z3
+
+l635:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l636
+	VADDPS (R12), Z2, Z2
+
+l636:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l632:
+	TESTQ       DI, DI
+	JZ          l637
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l637:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l638
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l638:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l639
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l639:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l640
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l640:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l641
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l641:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1024(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1216(AX), Z4
+	VMOVUPS      1280(AX), Z5
+	VMOVUPS      1344(AX), Z6
+	VMOVUPS      1408(AX), Z7
+	VMOVUPS      1472(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant10<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l642
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l643
+	VADDPS       (R12), Z1, Z1
+
+l643:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l644
+	VADDPS (R12), Z10, Z10
+
+l644:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l645
+	VADDPS (R12), Z3, Z3
+
+l645:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l646
+	VADDPS (R12), Z2, Z2
+
+l646:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l642:
+	TESTQ       DI, DI
+	JZ          l647
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l647:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l648
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l648:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l649
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l649:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l650
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l650:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l651
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l651:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1536(AX), Z1
+	VMOVUPS      1600(AX), Z2
+	VMOVUPS      1664(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      1792(AX), Z5
+	VMOVUPS      1856(AX), Z6
+	VMOVUPS      1920(AX), Z7
+	VMOVUPS      1984(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant10<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l652
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l653
+	VADDPS       (R12), Z1, Z1
+
+l653:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l654
+	VADDPS (R12), Z10, Z10
+
+l654:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l655
+	VADDPS (R12), Z3, Z3
+
+l655:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l656
+	VADDPS (R12), Z2, Z2
+
+l656:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l652:
+	TESTQ       DI, DI
+	JZ          l657
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z5
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z0, Z5, Z1
+	VMINPS      Z10, Z4, Z5
+	VMAXPS      Z10, Z4, Z10
+	VFMADD231PS Z0, Z5, Z10
+	VMINPS      Z3, Z4, Z5
+	VMAXPS      Z3, Z4, Z3
+	VFMADD231PS Z0, Z5, Z3
+	VMINPS      Z2, Z4, Z5
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z0, Z5, Z2
+
+l657:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x18, DX
+	JCC        l658
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l658:
+	ADDQ       BX, R10
+	BTQ        $0x19, DX
+	JCC        l659
+	VMOVUPS    Z10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l659:
+	ADDQ       BX, R10
+	BTQ        $0x1a, DX
+	JCC        l660
+	VMOVUPS    Z3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l660:
+	ADDQ       BX, R10
+	BTQ        $0x1b, DX
+	JCC        l661
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l661:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l621
+	VZEROUPPER
+	RET
+
+// func winogradDelta2AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta2AVX512(SB), $2368-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l662:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Z0, Z0, Z0
+	BTQ     $0x00, SI
+	JCC     l663
+	VMOVUPS (R12), Z0
+
+l663:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x01, SI
+	JCC        l664
+	VMOVUPS    (R12), Z1
+
+l664:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	VMOVUPS      Z5, 256(AX)
+	VMOVUPS      Z1, 320(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x08, SI
+	JCC          l665
+	VMOVUPS      (R12), Z0
+
+l665:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x09, SI
+	JCC        l666
+	VMOVUPS    (R12), Z1
+
+l666:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z2, 448(AX)
+	VMOVUPS      Z3, 512(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z5, 640(AX)
+	VMOVUPS      Z1, 704(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Z0
+	VMOVUPS      384(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      448(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      512(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      576(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      640(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      320(AX), Z0
+	VMOVUPS      704(AX), Z1
+	VBROADCASTSS constant0<>+0(SB), Z2
+	VBROADCASTSS constant1<>+0(SB), Z3
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMULPS       Z2, Z6, Z6
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, BX
+	JG           l662
+	VZEROUPPER
+	RET
+
+// func winogradOut3of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut3of6AVX512(SB), $2368-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l667:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z1, 768(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z1, 832(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z1, 896(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z1, 960(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z1, 1024(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z1
+	VFMADD213PS  Z6, Z2, Z1
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z1, 1088(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VFMADD213PS  Z7, Z3, Z2
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l668
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l669
+	VADDPS       (R12), Z1, Z1
+
+l669:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l670
+	VADDPS (R12), Z5, Z5
+
+l670:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l671
+	VADDPS (R12), Z2, Z2
+
+l671:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l668:
+	TESTQ       DI, DI
+	JZ          l672
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z6
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z6, Z1
+	VMINPS      Z5, Z4, Z6
+	VMAXPS      Z5, Z4, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMINPS      Z2, Z4, Z6
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z6, Z2
+
+l672:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l673
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l673:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l674
+	VMOVUPS    Z5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l674:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l675
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l675:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      512(AX), Z3
+	VMOVUPS      576(AX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      704(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VFMADD213PS  Z7, Z3, Z2
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l676
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l677
+	VADDPS       (R12), Z1, Z1
+
+l677:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l678
+	VADDPS (R12), Z5, Z5
+
+l678:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l679
+	VADDPS (R12), Z2, Z2
+
+l679:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l676:
+	TESTQ       DI, DI
+	JZ          l680
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z6
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z6, Z1
+	VMINPS      Z5, Z4, Z6
+	VMAXPS      Z5, Z4, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMINPS      Z2, Z4, Z6
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z6, Z2
+
+l680:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l681
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l681:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l682
+	VMOVUPS    Z5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l682:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l683
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l683:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      768(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      896(AX), Z3
+	VMOVUPS      960(AX), Z4
+	VMOVUPS      1024(AX), Z5
+	VMOVUPS      1088(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z2
+	VFMADD213PS  Z7, Z3, Z2
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l684
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l685
+	VADDPS       (R12), Z1, Z1
+
+l685:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l686
+	VADDPS (R12), Z5, Z5
+
+l686:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l687
+	VADDPS (R12), Z2, Z2
+
+l687:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l684:
+	TESTQ       DI, DI
+	JZ          l688
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z3, Z3, Z3
+	VMINPS      Z1, Z3, Z4
+	VMAXPS      Z1, Z3, Z1
+	VFMADD231PS Z0, Z4, Z1
+	VMINPS      Z5, Z3, Z4
+	VMAXPS      Z5, Z3, Z5
+	VFMADD231PS Z0, Z4, Z5
+	VMINPS      Z2, Z3, Z4
+	VMAXPS      Z2, Z3, Z2
+	VFMADD231PS Z0, Z4, Z2
+
+l688:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x10, DX
+	JCC        l689
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l689:
+	ADDQ       BX, R10
+	BTQ        $0x11, DX
+	JCC        l690
+	VMOVUPS    Z5, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l690:
+	ADDQ       BX, R10
+	BTQ        $0x12, DX
+	JCC        l691
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l691:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l667
+	VZEROUPPER
+	RET
+
+// func winogradOut5of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut5of8AVX512(SB), $4160-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l692:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z9, 512(AX)
+	VMOVUPS      Z10, 1024(AX)
+	VMOVUPS      Z1, 1536(AX)
+	VMOVUPS      Z2, 2048(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z9, 576(AX)
+	VMOVUPS      Z10, 1088(AX)
+	VMOVUPS      Z1, 1600(AX)
+	VMOVUPS      Z2, 2112(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z9, 640(AX)
+	VMOVUPS      Z10, 1152(AX)
+	VMOVUPS      Z1, 1664(AX)
+	VMOVUPS      Z2, 2176(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z9, 704(AX)
+	VMOVUPS      Z10, 1216(AX)
+	VMOVUPS      Z1, 1728(AX)
+	VMOVUPS      Z2, 2240(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z9, 768(AX)
+	VMOVUPS      Z10, 1280(AX)
+	VMOVUPS      Z1, 1792(AX)
+	VMOVUPS      Z2, 2304(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z9, 832(AX)
+	VMOVUPS      Z10, 1344(AX)
+	VMOVUPS      Z1, 1856(AX)
+	VMOVUPS      Z2, 2368(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z9, 896(AX)
+	VMOVUPS      Z10, 1408(AX)
+	VMOVUPS      Z1, 1920(AX)
+	VMOVUPS      Z2, 2432(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z1
+	VFMADD213PS  Z6, Z5, Z1
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z9, 960(AX)
+	VMOVUPS      Z10, 1472(AX)
+	VMOVUPS      Z1, 1984(AX)
+	VMOVUPS      Z2, 2496(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VFMADD213PS  Z9, Z3, Z4
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z4, Z5, Z3
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z2, Z2
+	VADDPS       Z0, Z3, Z3
+	TESTQ        R10, R10
+	JZ           l693
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l694
+	VADDPS       (R12), Z1, Z1
+
+l694:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l695
+	VADDPS (R12), Z10, Z10
+
+l695:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l696
+	VADDPS (R12), Z11, Z11
+
+l696:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l697
+	VADDPS (R12), Z2, Z2
+
+l697:
+	ADDQ   BX, R12
+	BTQ    $0x04, DX
+	JCC    l698
+	VADDPS (R12), Z3, Z3
+
+l698:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l693:
+	TESTQ       DI, DI
+	JZ          l699
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+
+l699:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l700
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l700:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l701
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l701:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l702
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l702:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l703
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l703:
+	ADDQ       BX, R13
+	BTQ        $0x04, DX
+	JCC        l704
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l704:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      640(AX), Z3
+	VMOVUPS      704(AX), Z4
+	VMOVUPS      768(AX), Z5
+	VMOVUPS      832(AX), Z6
+	VMOVUPS      896(AX), Z7
+	VMOVUPS      960(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VFMADD213PS  Z9, Z3, Z4
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z4, Z5, Z3
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z2, Z2
+	VADDPS       Z0, Z3, Z3
+	TESTQ        R10, R10
+	JZ           l705
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l706
+	VADDPS       (R12), Z1, Z1
+
+l706:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l707
+	VADDPS (R12), Z10, Z10
+
+l707:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l708
+	VADDPS (R12), Z11, Z11
+
+l708:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l709
+	VADDPS (R12), Z2, Z2
+
+l709:
+	ADDQ   BX, R12
+	BTQ    $0x0c, DX
+	JCC    l710
+	VADDPS (R12), Z3, Z3
+
+l710:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l705:
+	TESTQ       DI, DI
+	JZ          l711
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+
+l711:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l712
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l712:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l713
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l713:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l714
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l714:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l715
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l715:
+	ADDQ       BX, R13
+	BTQ        $0x0c, DX
+	JCC        l716
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l716:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1024(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1216(AX), Z4
+	VMOVUPS      1280(AX), Z5
+	VMOVUPS      1344(AX), Z6
+	VMOVUPS      1408(AX), Z7
+	VMOVUPS      1472(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VFMADD213PS  Z9, Z3, Z4
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z4, Z5, Z3
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z2, Z2
+	VADDPS       Z0, Z3, Z3
+	TESTQ        R10, R10
+	JZ           l717
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l718
+	VADDPS       (R12), Z1, Z1
+
+l718:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l719
+	VADDPS (R12), Z10, Z10
+
+l719:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l720
+	VADDPS (R12), Z11, Z11
+
+l720:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l721
+	VADDPS (R12), Z2, Z2
+
+l721:
+	ADDQ   BX, R12
+	BTQ    $0x14, DX
+	JCC    l722
+	VADDPS (R12), Z3, Z3
+
+l722:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l717:
+	TESTQ       DI, DI
+	JZ          l723
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+
+l723:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l724
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l724:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l725
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l725:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l726
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l726:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l727
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l727:
+	ADDQ       BX, R13
+	BTQ        $0x14, DX
+	JCC        l728
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l728:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1536(AX), Z1
+	VMOVUPS      1600(AX), Z2
+	VMOVUPS      1664(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      1792(AX), Z5
+	VMOVUPS      1856(AX), Z6
+	VMOVUPS      1920(AX), Z7
+	VMOVUPS      1984(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VFMADD213PS  Z9, Z3, Z4
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z4, Z5, Z3
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z2, Z2
+	VADDPS       Z0, Z3, Z3
+	TESTQ        R10, R10
+	JZ           l729
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l730
+	VADDPS       (R12), Z1, Z1
+
+l730:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l731
+	VADDPS (R12), Z10, Z10
+
+l731:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l732
+	VADDPS (R12), Z11, Z11
+
+l732:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l733
+	VADDPS (R12), Z2, Z2
+
+l733:
+	ADDQ   BX, R12
+	BTQ    $0x1c, DX
+	JCC    l734
+	VADDPS (R12), Z3, Z3
+
+l734:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l729:
+	TESTQ       DI, DI
+	JZ          l735
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+
+l735:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x18, DX
+	JCC        l736
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l736:
+	ADDQ       BX, R13
+	BTQ        $0x19, DX
+	JCC        l737
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l737:
+	ADDQ       BX, R13
+	BTQ        $0x1a, DX
+	JCC        l738
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l738:
+	ADDQ       BX, R13
+	BTQ        $0x1b, DX
+	JCC        l739
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l739:
+	ADDQ       BX, R13
+	BTQ        $0x1c, DX
+	JCC        l740
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l740:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      2048(AX), Z1
+	VMOVUPS      2112(AX), Z2
+	VMOVUPS      2176(AX), Z3
+	VMOVUPS      2240(AX), Z4
+	VMOVUPS      2304(AX), Z5
+	VMOVUPS      2368(AX), Z6
+	VMOVUPS      2432(AX), Z7
+	VMOVUPS      2496(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z2
+	VFMADD213PS  Z7, Z6, Z2
+	VBROADCASTSS constant12<>+0(SB), Z4
+	VFMADD213PS  Z9, Z3, Z4
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z4, Z5, Z3
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z2, Z2
+	VADDPS       Z0, Z3, Z3
+	TESTQ        R10, R10
+	JZ           l741
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x20, DX
+	JCC          l742
+	VADDPS       (R12), Z1, Z1
+
+l742:
+	ADDQ   BX, R12
+	BTQ    $0x21, DX
+	JCC    l743
+	VADDPS (R12), Z10, Z10
+
+l743:
+	ADDQ   BX, R12
+	BTQ    $0x22, DX
+	JCC    l744
+	VADDPS (R12), Z11, Z11
+
+l744:
+	ADDQ   BX, R12
+	BTQ    $0x23, DX
+	JCC    l745
+	VADDPS (R12), Z2, Z2
+
+l745:
+	ADDQ   BX, R12
+	BTQ    $0x24, DX
+	JCC    l746
+	VADDPS (R12), Z3, Z3
+
+l746:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l741:
+	TESTQ       DI, DI
+	JZ          l747
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z5
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z0, Z5, Z1
+	VMINPS      Z10, Z4, Z5
+	VMAXPS      Z10, Z4, Z10
+	VFMADD231PS Z0, Z5, Z10
+	VMINPS      Z11, Z4, Z5
+	VMAXPS      Z11, Z4, Z11
+	VFMADD231PS Z0, Z5, Z11
+	VMINPS      Z2, Z4, Z5
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z0, Z5, Z2
+	VMINPS      Z3, Z4, Z5
+	VMAXPS      Z3, Z4, Z3
+	VFMADD231PS Z0, Z5, Z3
+
+l747:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x20, DX
+	JCC        l748
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l748:
+	ADDQ       BX, R10
+	BTQ        $0x21, DX
+	JCC        l749
+	VMOVUPS    Z10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l749:
+	ADDQ       BX, R10
+	BTQ        $0x22, DX
+	JCC        l750
+	VMOVUPS    Z11, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l750:
+	ADDQ       BX, R10
+	BTQ        $0x23, DX
+	JCC        l751
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l751:
+	ADDQ       BX, R10
+	BTQ        $0x24, DX
+	JCC        l752
+	VMOVUPS    Z3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l752:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l692
+	VZEROUPPER
+	RET
+
+// func winogradDelta3AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta3AVX512(SB), $2368-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l753:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Z0, Z0, Z0
+	BTQ     $0x00, SI
+	JCC     l754
+	VMOVUPS (R12), Z0
+
+l754:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x01, SI
+	JCC        l755
+	VMOVUPS    (R12), Z1
+
+l755:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x02, SI
+	JCC        l756
+	VMOVUPS    (R12), Z2
+
+l756:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z3, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z5, 192(AX)
+	VMOVUPS      Z1, 256(AX)
+	VMOVUPS      Z2, 320(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x08, SI
+	JCC          l757
+	VMOVUPS      (R12), Z0
+
+l757:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x09, SI
+	JCC        l758
+	VMOVUPS    (R12), Z1
+
+l758:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x0a, SI
+	JCC        l759
+	VMOVUPS    (R12), Z2
+
+l759:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z3, 448(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z5, 576(AX)
+	VMOVUPS      Z1, 640(AX)
+	VMOVUPS      Z2, 704(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x10, SI
+	JCC          l760
+	VMOVUPS      (R12), Z0
+
+l760:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x11, SI
+	JCC        l761
+	VMOVUPS    (R12), Z1
+
+l761:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x12, SI
+	JCC        l762
+	VMOVUPS    (R12), Z2
+
+l762:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, 768(AX)
+	VMOVUPS      Z3, 832(AX)
+	VMOVUPS      Z4, 896(AX)
+	VMOVUPS      Z5, 960(AX)
+	VMOVUPS      Z1, 1024(AX)
+	VMOVUPS      Z2, 1088(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Z0
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      768(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      448(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      896(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      576(AX), Z1
+	VMOVUPS      960(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      640(AX), Z1
+	VMOVUPS      1024(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      320(AX), Z0
+	VMOVUPS      704(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VBROADCASTSS constant0<>+0(SB), Z3
+	VBROADCASTSS constant1<>+0(SB), Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z5, Z5
+	VFMADD231PS  Z2, Z4, Z7
+	VMULPS       Z3, Z1, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z4
+	VADDPS       Z1, Z7, Z5
+	VSUBPS       Z1, Z7, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, BX
+	JG           l753
+	VZEROUPPER
+	RET
+
+// func winogradOut4of6AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut4of6AVX512(SB), $2368-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l763:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z4, 384(AX)
+	VMOVUPS      Z7, 768(AX)
+	VMOVUPS      Z1, 1152(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 448(AX)
+	VMOVUPS      Z7, 832(AX)
+	VMOVUPS      Z1, 1216(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z7, 896(AX)
+	VMOVUPS      Z1, 1280(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z4, 576(AX)
+	VMOVUPS      Z7, 960(AX)
+	VMOVUPS      Z1, 1344(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z4, 640(AX)
+	VMOVUPS      Z7, 1024(AX)
+	VMOVUPS      Z1, 1408(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z6
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z6, Z2, Z7
+	VBROADCASTSS constant10<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VADDPS       Z5, Z2, Z1
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z4, 704(AX)
+	VMOVUPS      Z7, 1088(AX)
+	VMOVUPS      Z1, 1472(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z8
+	VFMADD213PS  Z7, Z3, Z8
+	VBROADCASTSS constant10<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z8, Z8
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l764
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l765
+	VADDPS       (R12), Z1, Z1
+
+l765:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l766
+	VADDPS (R12), Z5, Z5
+
+l766:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l767
+	VADDPS (R12), Z8, Z8
+
+l767:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l768
+	VADDPS (R12), Z2, Z2
+
+l768:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l764:
+	TESTQ       DI, DI
+	JZ          l769
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z6
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z6, Z1
+	VMINPS      Z5, Z4, Z6
+	VMAXPS      Z5, Z4, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMINPS      Z8, Z4, Z6
+	VMAXPS      Z8, Z4, Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMINPS      Z2, Z4, Z6
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z6, Z2
+
+l769:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l770
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l770:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l771
+	VMOVUPS    Z5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l771:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l772
+	VMOVUPS    Z8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l772:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l773
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l773:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      448(AX), Z2
+	VMOVUPS      512(AX), Z3
+	VMOVUPS      576(AX), Z4
+	VMOVUPS      640(AX), Z5
+	VMOVUPS      704(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z8
+	VFMADD213PS  Z7, Z3, Z8
+	VBROADCASTSS constant10<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z8, Z8
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l774
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l775
+	VADDPS       (R12), Z1, Z1
+
+l775:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l776
+	VADDPS (R12), Z5, Z5
+
+l776:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l777
+	VADDPS (R12), Z8, Z8
+
+l777:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l778
+	VADDPS (R12), Z2, Z2
+
+l778:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l774:
+	TESTQ       DI, DI
+	JZ          l779
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z6
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z6, Z1
+	VMINPS      Z5, Z4, Z6
+	VMAXPS      Z5, Z4, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMINPS      Z8, Z4, Z6
+	VMAXPS      Z8, Z4, Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMINPS      Z2, Z4, Z6
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z6, Z2
+
+l779:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l780
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l780:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l781
+	VMOVUPS    Z5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l781:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l782
+	VMOVUPS    Z8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l782:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l783
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l783:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      768(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      896(AX), Z3
+	VMOVUPS      960(AX), Z4
+	VMOVUPS      1024(AX), Z5
+	VMOVUPS      1088(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z8
+	VFMADD213PS  Z7, Z3, Z8
+	VBROADCASTSS constant10<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z8, Z8
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l784
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l785
+	VADDPS       (R12), Z1, Z1
+
+l785:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l786
+	VADDPS (R12), Z5, Z5
+
+l786:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l787
+	VADDPS (R12), Z8, Z8
+
+l787:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l788
+	VADDPS (R12), Z2, Z2
+
+l788:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l784:
+	TESTQ       DI, DI
+	JZ          l789
+	VMOVUPS     (DI)(SI*1), Z3
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z6
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z3, Z6, Z1
+	VMINPS      Z5, Z4, Z6
+	VMAXPS      Z5, Z4, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMINPS      Z8, Z4, Z6
+	VMAXPS      Z8, Z4, Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMINPS      Z2, Z4, Z6
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z6, Z2
+
+l789:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l790
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l790:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l791
+	VMOVUPS    Z5, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l791:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l792
+	VMOVUPS    Z8, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l792:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l793
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l793:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1152(AX), Z1
+	VMOVUPS      1216(AX), Z2
+	VMOVUPS      1280(AX), Z3
+	VMOVUPS      1344(AX), Z4
+	VMOVUPS      1408(AX), Z5
+	VMOVUPS      1472(AX), Z6
+	VADDPS       Z3, Z2, Z7
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant1<>+0(SB), Z8
+	VFMADD213PS  Z7, Z3, Z8
+	VBROADCASTSS constant10<>+0(SB), Z3
+	VFMADD213PS  Z2, Z4, Z3
+	VADDPS       Z6, Z3, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z0, Z8, Z8
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l794
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l795
+	VADDPS       (R12), Z1, Z1
+
+l795:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l796
+	VADDPS (R12), Z5, Z5
+
+l796:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l797
+	VADDPS (R12), Z8, Z8
+
+l797:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l798
+	VADDPS (R12), Z2, Z2
+
+l798:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l794:
+	TESTQ       DI, DI
+	JZ          l799
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z3, Z3, Z3
+	VMINPS      Z1, Z3, Z4
+	VMAXPS      Z1, Z3, Z1
+	VFMADD231PS Z0, Z4, Z1
+	VMINPS      Z5, Z3, Z4
+	VMAXPS      Z5, Z3, Z5
+	VFMADD231PS Z0, Z4, Z5
+	VMINPS      Z8, Z3, Z4
+	VMAXPS      Z8, Z3, Z8
+	VFMADD231PS Z0, Z4, Z8
+	VMINPS      Z2, Z3, Z4
+	VMAXPS      Z2, Z3, Z2
+	VFMADD231PS Z0, Z4, Z2
+
+l799:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x18, DX
+	JCC        l800
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l800:
+	ADDQ       BX, R10
+	BTQ        $0x19, DX
+	JCC        l801
+	VMOVUPS    Z5, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l801:
+	ADDQ       BX, R10
+	BTQ        $0x1a, DX
+	JCC        l802
+	VMOVUPS    Z8, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l802:
+	ADDQ       BX, R10
+	BTQ        $0x1b, DX
+	JCC        l803
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l803:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l763
+	VZEROUPPER
+	RET
+
+// func winogradOut6of8AVX512(dst []float32, src []float32, bias []float32, slopes []float32, residual []float32, ahead int, down int, across int, srcStride int, residualDown int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradOut6of8AVX512(SB), $4160-176
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ channels+160(FP), CX
+	MOVQ inside+168(FP), DX
+	MOVQ across+136(FP), BX
+	SHLQ $0x02, BX
+	XORQ SI, SI
+
+l804:
+	MOVQ         src_base+24(FP), DI
+	ADDQ         SI, DI
+	MOVQ         srcStride+144(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z9, 512(AX)
+	VMOVUPS      Z10, 1024(AX)
+	VMOVUPS      Z11, 1536(AX)
+	VMOVUPS      Z2, 2048(AX)
+	VMOVUPS      Z1, 2560(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z9, 576(AX)
+	VMOVUPS      Z10, 1088(AX)
+	VMOVUPS      Z11, 1600(AX)
+	VMOVUPS      Z2, 2112(AX)
+	VMOVUPS      Z1, 2624(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z9, 640(AX)
+	VMOVUPS      Z10, 1152(AX)
+	VMOVUPS      Z11, 1664(AX)
+	VMOVUPS      Z2, 2176(AX)
+	VMOVUPS      Z1, 2688(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 192(AX)
+	VMOVUPS      Z9, 704(AX)
+	VMOVUPS      Z10, 1216(AX)
+	VMOVUPS      Z11, 1728(AX)
+	VMOVUPS      Z2, 2240(AX)
+	VMOVUPS      Z1, 2752(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 256(AX)
+	VMOVUPS      Z9, 768(AX)
+	VMOVUPS      Z10, 1280(AX)
+	VMOVUPS      Z11, 1792(AX)
+	VMOVUPS      Z2, 2304(AX)
+	VMOVUPS      Z1, 2816(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 320(AX)
+	VMOVUPS      Z9, 832(AX)
+	VMOVUPS      Z10, 1344(AX)
+	VMOVUPS      Z11, 1856(AX)
+	VMOVUPS      Z2, 2368(AX)
+	VMOVUPS      Z1, 2880(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z9, 896(AX)
+	VMOVUPS      Z10, 1408(AX)
+	VMOVUPS      Z11, 1920(AX)
+	VMOVUPS      Z2, 2432(AX)
+	VMOVUPS      Z1, 2944(AX)
+	VMOVUPS      (DI), Z0
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	ADDQ         R8, DI
+	VADDPS       Z2, Z1, Z8
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z4, Z3, Z2
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       Z6, Z5, Z4
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z4, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant8<>+0(SB), Z9
+	VFMADD213PS  Z6, Z5, Z9
+	VBROADCASTSS constant1<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant5<>+0(SB), Z10
+	VFMADD213PS  Z6, Z4, Z10
+	VBROADCASTSS constant10<>+0(SB), Z6
+	VFMADD213PS  Z1, Z3, Z6
+	VBROADCASTSS constant11<>+0(SB), Z11
+	VFMADD213PS  Z6, Z5, Z11
+	VBROADCASTSS constant12<>+0(SB), Z6
+	VFMADD213PS  Z8, Z2, Z6
+	VBROADCASTSS constant13<>+0(SB), Z2
+	VFMADD213PS  Z6, Z4, Z2
+	VBROADCASTSS constant14<>+0(SB), Z4
+	VFMADD213PS  Z1, Z3, Z4
+	VBROADCASTSS constant15<>+0(SB), Z1
+	VFMADD213PS  Z4, Z5, Z1
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z0, 448(AX)
+	VMOVUPS      Z9, 960(AX)
+	VMOVUPS      Z10, 1472(AX)
+	VMOVUPS      Z11, 1984(AX)
+	VMOVUPS      Z2, 2496(AX)
+	VMOVUPS      Z1, 3008(AX)
+	MOVQ         bias_base+48(FP), DI
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z0
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	ADDQ         SI, R8
+	MOVQ         down+128(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         residual_base+96(FP), R10
+	MOVQ         residualDown+152(FP), R11
+	SHLQ         $0x02, R11
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l805
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x00, DX
+	JCC          l806
+	VADDPS       (R12), Z1, Z1
+
+l806:
+	ADDQ   BX, R12
+	BTQ    $0x01, DX
+	JCC    l807
+	VADDPS (R12), Z10, Z10
+
+l807:
+	ADDQ   BX, R12
+	BTQ    $0x02, DX
+	JCC    l808
+	VADDPS (R12), Z11, Z11
+
+l808:
+	ADDQ   BX, R12
+	BTQ    $0x03, DX
+	JCC    l809
+	VADDPS (R12), Z12, Z12
+
+l809:
+	ADDQ   BX, R12
+	BTQ    $0x04, DX
+	JCC    l810
+	VADDPS (R12), Z3, Z3
+
+l810:
+	ADDQ   BX, R12
+	BTQ    $0x05, DX
+	JCC    l811
+	VADDPS (R12), Z2, Z2
+
+l811:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l805:
+	TESTQ       DI, DI
+	JZ          l812
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z12, Z5, Z6
+	VMAXPS      Z12, Z5, Z12
+	VFMADD231PS Z4, Z6, Z12
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l812:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x00, DX
+	JCC        l813
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l813:
+	ADDQ       BX, R13
+	BTQ        $0x01, DX
+	JCC        l814
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l814:
+	ADDQ       BX, R13
+	BTQ        $0x02, DX
+	JCC        l815
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l815:
+	ADDQ       BX, R13
+	BTQ        $0x03, DX
+	JCC        l816
+	VMOVUPS    Z12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l816:
+	ADDQ       BX, R13
+	BTQ        $0x04, DX
+	JCC        l817
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l817:
+	ADDQ       BX, R13
+	BTQ        $0x05, DX
+	JCC        l818
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l818:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      576(AX), Z2
+	VMOVUPS      640(AX), Z3
+	VMOVUPS      704(AX), Z4
+	VMOVUPS      768(AX), Z5
+	VMOVUPS      832(AX), Z6
+	VMOVUPS      896(AX), Z7
+	VMOVUPS      960(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l819
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x08, DX
+	JCC          l820
+	VADDPS       (R12), Z1, Z1
+
+l820:
+	ADDQ   BX, R12
+	BTQ    $0x09, DX
+	JCC    l821
+	VADDPS (R12), Z10, Z10
+
+l821:
+	ADDQ   BX, R12
+	BTQ    $0x0a, DX
+	JCC    l822
+	VADDPS (R12), Z11, Z11
+
+l822:
+	ADDQ   BX, R12
+	BTQ    $0x0b, DX
+	JCC    l823
+	VADDPS (R12), Z12, Z12
+
+l823:
+	ADDQ   BX, R12
+	BTQ    $0x0c, DX
+	JCC    l824
+	VADDPS (R12), Z3, Z3
+
+l824:
+	ADDQ   BX, R12
+	BTQ    $0x0d, DX
+	JCC    l825
+	VADDPS (R12), Z2, Z2
+
+l825:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l819:
+	TESTQ       DI, DI
+	JZ          l826
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z12, Z5, Z6
+	VMAXPS      Z12, Z5, Z12
+	VFMADD231PS Z4, Z6, Z12
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l826:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x08, DX
+	JCC        l827
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l827:
+	ADDQ       BX, R13
+	BTQ        $0x09, DX
+	JCC        l828
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l828:
+	ADDQ       BX, R13
+	BTQ        $0x0a, DX
+	JCC        l829
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l829:
+	ADDQ       BX, R13
+	BTQ        $0x0b, DX
+	JCC        l830
+	VMOVUPS    Z12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l830:
+	ADDQ       BX, R13
+	BTQ        $0x0c, DX
+	JCC        l831
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l831:
+	ADDQ       BX, R13
+	BTQ        $0x0d, DX
+	JCC        l832
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l832:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1024(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VMOVUPS      1216(AX), Z4
+	VMOVUPS      1280(AX), Z5
+	VMOVUPS      1344(AX), Z6
+	VMOVUPS      1408(AX), Z7
+	VMOVUPS      1472(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l833
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x10, DX
+	JCC          l834
+	VADDPS       (R12), Z1, Z1
+
+l834:
+	ADDQ   BX, R12
+	BTQ    $0x11, DX
+	JCC    l835
+	VADDPS (R12), Z10, Z10
+
+l835:
+	ADDQ   BX, R12
+	BTQ    $0x12, DX
+	JCC    l836
+	VADDPS (R12), Z11, Z11
+
+l836:
+	ADDQ   BX, R12
+	BTQ    $0x13, DX
+	JCC    l837
+	VADDPS (R12), Z12, Z12
+
+l837:
+	ADDQ   BX, R12
+	BTQ    $0x14, DX
+	JCC    l838
+	VADDPS (R12), Z3, Z3
+
+l838:
+	ADDQ   BX, R12
+	BTQ    $0x15, DX
+	JCC    l839
+	VADDPS (R12), Z2, Z2
+
+l839:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l833:
+	TESTQ       DI, DI
+	JZ          l840
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z12, Z5, Z6
+	VMAXPS      Z12, Z5, Z12
+	VFMADD231PS Z4, Z6, Z12
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l840:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x10, DX
+	JCC        l841
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l841:
+	ADDQ       BX, R13
+	BTQ        $0x11, DX
+	JCC        l842
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l842:
+	ADDQ       BX, R13
+	BTQ        $0x12, DX
+	JCC        l843
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l843:
+	ADDQ       BX, R13
+	BTQ        $0x13, DX
+	JCC        l844
+	VMOVUPS    Z12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l844:
+	ADDQ       BX, R13
+	BTQ        $0x14, DX
+	JCC        l845
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l845:
+	ADDQ       BX, R13
+	BTQ        $0x15, DX
+	JCC        l846
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l846:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      1536(AX), Z1
+	VMOVUPS      1600(AX), Z2
+	VMOVUPS      1664(AX), Z3
+	VMOVUPS      1728(AX), Z4
+	VMOVUPS      1792(AX), Z5
+	VMOVUPS      1856(AX), Z6
+	VMOVUPS      1920(AX), Z7
+	VMOVUPS      1984(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l847
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x18, DX
+	JCC          l848
+	VADDPS       (R12), Z1, Z1
+
+l848:
+	ADDQ   BX, R12
+	BTQ    $0x19, DX
+	JCC    l849
+	VADDPS (R12), Z10, Z10
+
+l849:
+	ADDQ   BX, R12
+	BTQ    $0x1a, DX
+	JCC    l850
+	VADDPS (R12), Z11, Z11
+
+l850:
+	ADDQ   BX, R12
+	BTQ    $0x1b, DX
+	JCC    l851
+	VADDPS (R12), Z12, Z12
+
+l851:
+	ADDQ   BX, R12
+	BTQ    $0x1c, DX
+	JCC    l852
+	VADDPS (R12), Z3, Z3
+
+l852:
+	ADDQ   BX, R12
+	BTQ    $0x1d, DX
+	JCC    l853
+	VADDPS (R12), Z2, Z2
+
+l853:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l847:
+	TESTQ       DI, DI
+	JZ          l854
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z12, Z5, Z6
+	VMAXPS      Z12, Z5, Z12
+	VFMADD231PS Z4, Z6, Z12
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l854:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x18, DX
+	JCC        l855
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l855:
+	ADDQ       BX, R13
+	BTQ        $0x19, DX
+	JCC        l856
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l856:
+	ADDQ       BX, R13
+	BTQ        $0x1a, DX
+	JCC        l857
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l857:
+	ADDQ       BX, R13
+	BTQ        $0x1b, DX
+	JCC        l858
+	VMOVUPS    Z12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l858:
+	ADDQ       BX, R13
+	BTQ        $0x1c, DX
+	JCC        l859
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l859:
+	ADDQ       BX, R13
+	BTQ        $0x1d, DX
+	JCC        l860
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l860:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      2048(AX), Z1
+	VMOVUPS      2112(AX), Z2
+	VMOVUPS      2176(AX), Z3
+	VMOVUPS      2240(AX), Z4
+	VMOVUPS      2304(AX), Z5
+	VMOVUPS      2368(AX), Z6
+	VMOVUPS      2432(AX), Z7
+	VMOVUPS      2496(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l861
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x20, DX
+	JCC          l862
+	VADDPS       (R12), Z1, Z1
+
+l862:
+	ADDQ   BX, R12
+	BTQ    $0x21, DX
+	JCC    l863
+	VADDPS (R12), Z10, Z10
+
+l863:
+	ADDQ   BX, R12
+	BTQ    $0x22, DX
+	JCC    l864
+	VADDPS (R12), Z11, Z11
+
+l864:
+	ADDQ   BX, R12
+	BTQ    $0x23, DX
+	JCC    l865
+	VADDPS (R12), Z12, Z12
+
+l865:
+	ADDQ   BX, R12
+	BTQ    $0x24, DX
+	JCC    l866
+	VADDPS (R12), Z3, Z3
+
+l866:
+	ADDQ   BX, R12
+	BTQ    $0x25, DX
+	JCC    l867
+	VADDPS (R12), Z2, Z2
+
+l867:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l861:
+	TESTQ       DI, DI
+	JZ          l868
+	VMOVUPS     (DI)(SI*1), Z4
+	VXORPS      Z5, Z5, Z5
+	VMINPS      Z1, Z5, Z6
+	VMAXPS      Z1, Z5, Z1
+	VFMADD231PS Z4, Z6, Z1
+	VMINPS      Z10, Z5, Z6
+	VMAXPS      Z10, Z5, Z10
+	VFMADD231PS Z4, Z6, Z10
+	VMINPS      Z11, Z5, Z6
+	VMAXPS      Z11, Z5, Z11
+	VFMADD231PS Z4, Z6, Z11
+	VMINPS      Z12, Z5, Z6
+	VMAXPS      Z12, Z5, Z12
+	VFMADD231PS Z4, Z6, Z12
+	VMINPS      Z3, Z5, Z6
+	VMAXPS      Z3, Z5, Z3
+	VFMADD231PS Z4, Z6, Z3
+	VMINPS      Z2, Z5, Z6
+	VMAXPS      Z2, Z5, Z2
+	VFMADD231PS Z4, Z6, Z2
+
+l868:
+	MOVQ       ahead+120(FP), R12
+	SHLQ       $0x02, R12
+	MOVQ       R8, R13
+	BTQ        $0x20, DX
+	JCC        l869
+	VMOVUPS    Z1, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l869:
+	ADDQ       BX, R13
+	BTQ        $0x21, DX
+	JCC        l870
+	VMOVUPS    Z10, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l870:
+	ADDQ       BX, R13
+	BTQ        $0x22, DX
+	JCC        l871
+	VMOVUPS    Z11, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l871:
+	ADDQ       BX, R13
+	BTQ        $0x23, DX
+	JCC        l872
+	VMOVUPS    Z12, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l872:
+	ADDQ       BX, R13
+	BTQ        $0x24, DX
+	JCC        l873
+	VMOVUPS    Z3, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l873:
+	ADDQ       BX, R13
+	BTQ        $0x25, DX
+	JCC        l874
+	VMOVUPS    Z2, (R13)
+	PREFETCHT0 (R13)(R12*1)
+
+l874:
+	ADDQ         BX, R13
+	ADDQ         R9, R8
+	VMOVUPS      2560(AX), Z1
+	VMOVUPS      2624(AX), Z2
+	VMOVUPS      2688(AX), Z3
+	VMOVUPS      2752(AX), Z4
+	VMOVUPS      2816(AX), Z5
+	VMOVUPS      2880(AX), Z6
+	VMOVUPS      2944(AX), Z7
+	VMOVUPS      3008(AX), Z8
+	VADDPS       Z3, Z2, Z9
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       Z5, Z4, Z3
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       Z7, Z6, Z5
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VBROADCASTSS constant0<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant8<>+0(SB), Z10
+	VFMADD213PS  Z7, Z6, Z10
+	VBROADCASTSS constant1<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant5<>+0(SB), Z11
+	VFMADD213PS  Z7, Z5, Z11
+	VBROADCASTSS constant10<>+0(SB), Z7
+	VFMADD213PS  Z2, Z4, Z7
+	VBROADCASTSS constant11<>+0(SB), Z12
+	VFMADD213PS  Z7, Z6, Z12
+	VBROADCASTSS constant12<>+0(SB), Z7
+	VFMADD213PS  Z9, Z3, Z7
+	VBROADCASTSS constant13<>+0(SB), Z3
+	VFMADD213PS  Z7, Z5, Z3
+	VBROADCASTSS constant14<>+0(SB), Z5
+	VFMADD213PS  Z2, Z4, Z5
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VFMADD213PS  Z5, Z6, Z2
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z0, Z1, Z1
+	VADDPS       Z0, Z10, Z10
+	VADDPS       Z0, Z11, Z11
+	VADDPS       Z0, Z12, Z12
+	VADDPS       Z0, Z3, Z3
+	VADDPS       Z0, Z2, Z2
+	TESTQ        R10, R10
+	JZ           l875
+	MOVQ         R10, R12
+	ADDQ         SI, R12
+	BTQ          $0x28, DX
+	JCC          l876
+	VADDPS       (R12), Z1, Z1
+
+l876:
+	ADDQ   BX, R12
+	BTQ    $0x29, DX
+	JCC    l877
+	VADDPS (R12), Z10, Z10
+
+l877:
+	ADDQ   BX, R12
+	BTQ    $0x2a, DX
+	JCC    l878
+	VADDPS (R12), Z11, Z11
+
+l878:
+	ADDQ   BX, R12
+	BTQ    $0x2b, DX
+	JCC    l879
+	VADDPS (R12), Z12, Z12
+
+l879:
+	ADDQ   BX, R12
+	BTQ    $0x2c, DX
+	JCC    l880
+	VADDPS (R12), Z3, Z3
+
+l880:
+	ADDQ   BX, R12
+	BTQ    $0x2d, DX
+	JCC    l881
+	VADDPS (R12), Z2, Z2
+
+l881:
+	ADDQ BX, R12
+	ADDQ R11, R10
+
+l875:
+	TESTQ       DI, DI
+	JZ          l882
+	VMOVUPS     (DI)(SI*1), Z0
+	VXORPS      Z4, Z4, Z4
+	VMINPS      Z1, Z4, Z5
+	VMAXPS      Z1, Z4, Z1
+	VFMADD231PS Z0, Z5, Z1
+	VMINPS      Z10, Z4, Z5
+	VMAXPS      Z10, Z4, Z10
+	VFMADD231PS Z0, Z5, Z10
+	VMINPS      Z11, Z4, Z5
+	VMAXPS      Z11, Z4, Z11
+	VFMADD231PS Z0, Z5, Z11
+	VMINPS      Z12, Z4, Z5
+	VMAXPS      Z12, Z4, Z12
+	VFMADD231PS Z0, Z5, Z12
+	VMINPS      Z3, Z4, Z5
+	VMAXPS      Z3, Z4, Z3
+	VFMADD231PS Z0, Z5, Z3
+	VMINPS      Z2, Z4, Z5
+	VMAXPS      Z2, Z4, Z2
+	VFMADD231PS Z0, Z5, Z2
+
+l882:
+	MOVQ       ahead+120(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       R8, R10
+	BTQ        $0x28, DX
+	JCC        l883
+	VMOVUPS    Z1, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l883:
+	ADDQ       BX, R10
+	BTQ        $0x29, DX
+	JCC        l884
+	VMOVUPS    Z10, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l884:
+	ADDQ       BX, R10
+	BTQ        $0x2a, DX
+	JCC        l885
+	VMOVUPS    Z11, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l885:
+	ADDQ       BX, R10
+	BTQ        $0x2b, DX
+	JCC        l886
+	VMOVUPS    Z12, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l886:
+	ADDQ       BX, R10
+	BTQ        $0x2c, DX
+	JCC        l887
+	VMOVUPS    Z3, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l887:
+	ADDQ       BX, R10
+	BTQ        $0x2d, DX
+	JCC        l888
+	VMOVUPS    Z2, (R10)
+	PREFETCHT0 (R10)(DI*1)
+
+l888:
+	ADDQ BX, R10
+	ADDQ R9, R8
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, CX
+	JG   l804
+	VZEROUPPER
+	RET
+
+// func winogradDelta4AVX512(dst []float32, src []float32, origin int, ahead int, down int, across int, dstStride int, channels int, inside uint64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·winogradDelta4AVX512(SB), $2368-104
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ channels+88(FP), BX
+	MOVQ inside+96(FP), SI
+	MOVQ origin+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, DX
+	MOVQ ahead+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ down+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ across+72(FP), R9
+	SHLQ $0x02, R9
+	MOVQ dstStride+80(FP), R10
+	SHLQ $0x02, R10
+
+l889:
+	MOVQ    DX, R11
+	MOVQ    R11, R12
+	VXORPS  Z0, Z0, Z0
+	BTQ     $0x00, SI
+	JCC     l890
+	VMOVUPS (R12), Z0
+
+l890:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x01, SI
+	JCC        l891
+	VMOVUPS    (R12), Z1
+
+l891:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x02, SI
+	JCC        l892
+	VMOVUPS    (R12), Z2
+
+l892:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x03, SI
+	JCC        l893
+	VMOVUPS    (R12), Z3
+
+l893:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z5, 192(AX)
+	VMOVUPS      Z1, 256(AX)
+	VMOVUPS      Z3, 320(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x08, SI
+	JCC          l894
+	VMOVUPS      (R12), Z0
+
+l894:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x09, SI
+	JCC        l895
+	VMOVUPS    (R12), Z1
+
+l895:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x0a, SI
+	JCC        l896
+	VMOVUPS    (R12), Z2
+
+l896:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x0b, SI
+	JCC        l897
+	VMOVUPS    (R12), Z3
+
+l897:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, 384(AX)
+	VMOVUPS      Z2, 448(AX)
+	VMOVUPS      Z4, 512(AX)
+	VMOVUPS      Z5, 576(AX)
+	VMOVUPS      Z1, 640(AX)
+	VMOVUPS      Z3, 704(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x10, SI
+	JCC          l898
+	VMOVUPS      (R12), Z0
+
+l898:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x11, SI
+	JCC        l899
+	VMOVUPS    (R12), Z1
+
+l899:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x12, SI
+	JCC        l900
+	VMOVUPS    (R12), Z2
+
+l900:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x13, SI
+	JCC        l901
+	VMOVUPS    (R12), Z3
+
+l901:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, 768(AX)
+	VMOVUPS      Z2, 832(AX)
+	VMOVUPS      Z4, 896(AX)
+	VMOVUPS      Z5, 960(AX)
+	VMOVUPS      Z1, 1024(AX)
+	VMOVUPS      Z3, 1088(AX)
+	ADDQ         R8, R11
+	MOVQ         R11, R12
+	VXORPS       Z0, Z0, Z0
+	BTQ          $0x18, SI
+	JCC          l902
+	VMOVUPS      (R12), Z0
+
+l902:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z1, Z1, Z1
+	BTQ        $0x19, SI
+	JCC        l903
+	VMOVUPS    (R12), Z1
+
+l903:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z2, Z2, Z2
+	BTQ        $0x1a, SI
+	JCC        l904
+	VMOVUPS    (R12), Z2
+
+l904:
+	PREFETCHT0 (R12)(DI*1)
+	ADDQ       R9, R12
+	VXORPS     Z3, Z3, Z3
+	BTQ        $0x1b, SI
+	JCC        l905
+	VMOVUPS    (R12), Z3
+
+l905:
+	PREFETCHT0   (R12)(DI*1)
+	ADDQ         R9, R12
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      Z2, 1216(AX)
+	VMOVUPS      Z4, 1280(AX)
+	VMOVUPS      Z5, 1344(AX)
+	VMOVUPS      Z1, 1408(AX)
+	VMOVUPS      Z3, 1472(AX)
+	ADDQ         R8, R11
+	MOVQ         CX, R11
+	VMOVUPS      (AX), Z0
+	VMOVUPS      384(AX), Z1
+	VMOVUPS      768(AX), Z2
+	VMOVUPS      1152(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      64(AX), Z0
+	VMOVUPS      448(AX), Z1
+	VMOVUPS      832(AX), Z2
+	VMOVUPS      1216(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      128(AX), Z0
+	VMOVUPS      512(AX), Z1
+	VMOVUPS      896(AX), Z2
+	VMOVUPS      1280(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      192(AX), Z0
+	VMOVUPS      576(AX), Z1
+	VMOVUPS      960(AX), Z2
+	VMOVUPS      1344(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      256(AX), Z0
+	VMOVUPS      640(AX), Z1
+	VMOVUPS      1024(AX), Z2
+	VMOVUPS      1408(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      320(AX), Z0
+	VMOVUPS      704(AX), Z1
+	VMOVUPS      1088(AX), Z2
+	VMOVUPS      1472(AX), Z3
+	VBROADCASTSS constant0<>+0(SB), Z4
+	VBROADCASTSS constant1<>+0(SB), Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z1, Z1
+	VADDPS       Z2, Z6, Z6
+	VFMADD231PS  Z2, Z5, Z8
+	VADDPS       Z3, Z7, Z7
+	VFMADD231PS  Z3, Z5, Z1
+	VMULPS       Z4, Z1, Z1
+	VADDPS       Z7, Z6, Z2
+	VSUBPS       Z7, Z6, Z4
+	VADDPS       Z1, Z8, Z5
+	VSUBPS       Z1, Z8, Z1
+	VMOVUPS      Z0, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z4, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z5, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z1, (R11)
+	ADDQ         R10, R11
+	VMOVUPS      Z3, (R11)
+	ADDQ         R10, R11
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000010, BX
+	JG           l889
 	VZEROUPPER
 	RET
 
@@ -8441,36 +18350,36 @@ TEXT ·blendSumAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l387:
+l906:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l388:
+l907:
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*1), R11
 	XORQ   R12, R12
 
-l390:
+l909:
 	VBROADCASTSS (BX)(R12*4), Z1
 	MOVLQSX      (DX)(R12*4), R13
 	VFMADD231PS  (R11)(R13*4), Z1, Z0
 	INCQ         R12
 	CMPQ         R12, DI
-	JLT          l390
+	JLT          l909
 	VMOVUPS      Z0, (AX)(R9*1)
 	CMPQ         R9, R10
-	JEQ          l389
+	JEQ          l908
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, R10
 	CMOVQGT      R10, R9
-	JMP          l388
+	JMP          l907
 
-l389:
+l908:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l387
+	JG   l906
 	VZEROUPPER
 	RET
 
@@ -8486,37 +18395,37 @@ TEXT ·blendMaxAVX512(SB), $0-112
 	MOVQ width+104(FP), R8
 	SHLQ $0x02, R8
 
-l391:
+l910:
 	XORQ R9, R9
 	LEAQ -64(R8), R10
 
-l392:
+l911:
 	VXORPS  Z0, Z0, Z0
 	LEAQ    (CX)(R9*1), R11
 	XORQ    R12, R12
 	MOVLQSX (DX)(R12*4), R13
 	VMOVUPS (R11)(R13*4), Z0
 
-l394:
+l913:
 	MOVLQSX (DX)(R12*4), R13
 	VMAXPS  (R11)(R13*4), Z0, Z0
 	INCQ    R12
 	CMPQ    R12, DI
-	JLT     l394
+	JLT     l913
 	VMOVUPS Z0, (AX)(R9*1)
 	CMPQ    R9, R10
-	JEQ     l393
+	JEQ     l912
 	ADDQ    $0x00000040, R9
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	JMP     l392
+	JMP     l911
 
-l393:
+l912:
 	ADDQ R8, AX
 	LEAQ (DX)(DI*4), DX
 	LEAQ (BX)(DI*4), BX
 	SUBQ DI, SI
-	JG   l391
+	JG   l910
 	VZEROUPPER
 	RET
 
@@ -8534,44 +18443,44 @@ TEXT ·pointwiseAVX512(SB), $0-160
 	VXORPS Z0, Z0, Z0
 	MOVQ   pixels+144(FP), R9
 
-l395:
+l914:
 	XORQ R10, R10
 	LEAQ -64(R8), R11
 
-l396:
+l915:
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (DX)(R10*1), Z2
 	VFMADD231PS (CX)(R10*1), Z2, Z1
 	TESTQ       DI, DI
-	JZ          l398
+	JZ          l917
 	VADDPS      (DI)(R10*1), Z1, Z1
 
-l398:
+l917:
 	TESTQ       SI, SI
-	JZ          l399
+	JZ          l918
 	VMINPS      Z1, Z0, Z2
 	VMAXPS      Z1, Z0, Z1
 	VFMADD231PS (SI)(R10*1), Z2, Z1
 
-l399:
+l918:
 	VMOVUPS Z1, (AX)(R10*1)
 	CMPQ    R10, R11
-	JEQ     l397
+	JEQ     l916
 	ADDQ    $0x00000040, R10
 	CMPQ    R10, R11
 	CMOVQGT R11, R10
-	JMP     l396
+	JMP     l915
 
-l397:
+l916:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l400
+	JZ    l919
 	ADDQ  R8, DI
 
-l400:
+l919:
 	SUBQ $0x00000001, R9
-	JG   l395
+	JG   l914
 	VZEROUPPER
 	RET
 
@@ -8587,12 +18496,12 @@ TEXT ·curveAVX512(SB), $0-96
 	VBROADCASTSS 1152(BX), Z0
 	VBROADCASTSS 1156(BX), Z1
 	VXORPS       Z2, Z2, Z2
-	VBROADCASTSS constant3<>+0(SB), Z3
-	VBROADCASTSS constant4<>+0(SB), Z4
+	VBROADCASTSS constant12<>+0(SB), Z3
+	VBROADCASTSS constant16<>+0(SB), Z4
 	XORQ         DI, DI
 	LEAQ         -64(SI), SI
 
-l401:
+l920:
 	VMOVUPS     (CX)(DI*1), Z5
 	VRNDSCALEPS $0x09, Z5, Z6
 	VADDPS      Z3, Z6, Z6
@@ -8628,19 +18537,19 @@ l401:
 	VMAXPS      Z7, Z0, Z7
 	VMINPS      Z7, Z1, Z7
 	TESTQ       DX, DX
-	JZ          l403
+	JZ          l922
 	VMULPS      (DX)(DI*1), Z7, Z7
 
-l403:
+l922:
 	VMOVUPS Z7, (AX)(DI*1)
 	CMPQ    DI, SI
-	JEQ     l402
+	JEQ     l921
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
 	CMOVQGT SI, DI
-	JMP     l401
+	JMP     l920
 
-l402:
+l921:
 	VZEROUPPER
 	RET
 
@@ -8659,20 +18568,20 @@ TEXT ·unrectifyAVX512(SB), $0-184
 	MOVQ   sums_base+144(FP), R9
 	MOVQ   pixels+168(FP), R10
 
-l404:
+l923:
 	XORQ R11, R11
 	LEAQ -64(R8), R12
 
-l405:
+l924:
 	VMOVUPS     (CX)(R11*1), Z1
 	VMOVUPS     (BX)(R11*1), Z2
 	VMOVUPS     (AX)(R11*1), Z3
 	VFMADD231PS (DX)(R11*1), Z1, Z2
 	TESTQ       DI, DI
-	JZ          l407
+	JZ          l926
 	VADDPS      (DI)(R11*1), Z2, Z2
 
-l407:
+l926:
 	VMULPS      (SI)(R11*1), Z3, Z4
 	VCMPPS      $0x0e, Z0, Z2, K1
 	VBLENDMPS   Z3, Z4, K1, Z4
@@ -8686,22 +18595,22 @@ l407:
 	VFMADD213PS (R13)(R8*2), Z3, Z2
 	VMOVUPS     Z2, (R13)(R8*2)
 	CMPQ        R11, R12
-	JEQ         l406
+	JEQ         l925
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, R12
 	CMOVQGT     R12, R11
-	JMP         l405
+	JMP         l924
 
-l406:
+l925:
 	ADDQ  R8, AX
 	ADDQ  R8, CX
 	TESTQ DI, DI
-	JZ    l408
+	JZ    l927
 	ADDQ  R8, DI
 
-l408:
+l927:
 	SUBQ $0x00000001, R10
-	JG   l404
+	JG   l923
 	VZEROUPPER
 	RET
 
@@ -8730,17 +18639,17 @@ TEXT ·argmaxAVX512(SB), $0-56
 	MOVQ         scores_base+24(FP), CX
 	MOVQ         width+48(FP), DX
 	VMOVUPS      lanesAVX512<>+0(SB), Z0
-	VBROADCASTSS constant3<>+0(SB), Z1
-	VBROADCASTSS constant5<>+0(SB), Z2
+	VBROADCASTSS constant12<>+0(SB), Z1
+	VBROADCASTSS constant17<>+0(SB), Z2
 	MOVQ         dst_len+8(FP), BX
 
-l409:
+l928:
 	VMOVUPS (CX), Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	MOVQ    DX, SI
 
-l410:
+l929:
 	VMOVUPS    (CX), Z6
 	VCMPPS     $0x0e, Z3, Z6, K1
 	VBLENDMPS  Z5, Z4, K1, Z4
@@ -8748,7 +18657,7 @@ l410:
 	VADDPS     Z1, Z5, Z5
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000010, SI
-	JG         l410
+	JG         l929
 	VMOVUPS    Z2, Z5
 	VMOVUPS    Z3, Z6
 	VSHUFF32X4 $0x4e, Z6, Z6, Z7
@@ -8774,7 +18683,7 @@ l410:
 	MOVB       SI, (AX)
 	INCQ       AX
 	SUBQ       $0x00000001, BX
-	JG         l409
+	JG         l928
 	VZEROUPPER
 	RET
 
@@ -8792,12 +18701,12 @@ TEXT ·quantiseAVX512(SB), $0-100
 	VBROADCASTSS X0, Z0
 	MOVQ         pixels+80(FP), DI
 
-l411:
+l930:
 	VXORPS Z2, Z2, Z2
 	XORQ   R8, R8
 	LEAQ   -64(BX), R9
 
-l412:
+l931:
 	VMOVUPS     (CX)(R8*1), Z3
 	VSUBPS      (DX)(R8*1), Z3, Z3
 	MOVQ        R8, R10
@@ -8808,18 +18717,18 @@ l412:
 	VPMOVDW     Z3, Y3
 	VMOVDQU     Y3, (AX)(R10*1)
 	CMPQ        R8, R9
-	JEQ         l413
+	JEQ         l932
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	JMP         l412
+	JMP         l931
 
-l413:
+l932:
 	VMAXPS     Z1, Z2, Z1
 	ADDQ       BX, CX
 	LEAQ       (AX)(SI*2), AX
 	SUBQ       $0x00000001, DI
-	JG         l411
+	JG         l930
 	VMOVUPS    Z1, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VMAXPS     Z1, Z0, Z0
@@ -8844,7 +18753,7 @@ TEXT ·score64AVX512(SB), $0-136
 	LEAQ (DX)(DX*4), SI
 	MOVQ count+120(FP), DI
 
-l414:
+l933:
 	MOVQ    CX, R8
 	MOVQ    centroids_base+48(FP), R9
 	MOVQ    bias_base+72(FP), R10
@@ -8874,7 +18783,7 @@ l414:
 	VMOVUPS 192(R10), Z23
 	MOVQ    pairs+128(FP), R10
 
-l415:
+l934:
 	VMOVUPS      (R9), Z24
 	VMOVUPS      64(R9), Z25
 	VMOVUPS      128(R9), Z26
@@ -8912,7 +18821,7 @@ l415:
 	ADDQ         $0x00000004, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000001, R10
-	JG           l415
+	JG           l934
 	MOVQ         tags_base+96(FP), R8
 	MOVL         $-32, R9
 	VMOVD        R9, X24
@@ -8983,7 +18892,7 @@ l415:
 	ADDQ         $0x00000040, AX
 	LEAQ         (CX)(BX*2), CX
 	SUBQ         $0x00000006, DI
-	JG           l414
+	JG           l933
 	VZEROUPPER
 	RET
 
@@ -8997,7 +18906,7 @@ TEXT ·winnerAVX512(SB), $0-48
 	VPBROADCASTD X0, Z0
 	MOVQ         dst_len+8(FP), DX
 
-l416:
+l935:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    Z1, Z2
 	VSHUFF32X4 $0x4e, Z2, Z2, Z3
@@ -9020,6 +18929,6 @@ l416:
 	INCQ       AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000001, DX
-	JG         l416
+	JG         l935
 	VZEROUPPER
 	RET

@@ -13,6 +13,7 @@ type strip struct {
 	first  int // column
 	values []float32
 	stride int
+	ahead  []float32 // the weights that are used next, if they will not be in the cache; else nil
 }
 
 // strips covers the columns. The last strip overlaps the one before it rather than overhang, and
@@ -93,7 +94,7 @@ func (m *matrix) multiply(w *worker, c, a rows, offsets []int32, residual rows, 
 				continue
 			}
 			n := (count - done) / block.rows * block.rows
-			block.run(c.from(done, s.first), a.from(done, 0), s.values, m.bias[s.first:], from(m.slopes, s.first),
+			block.run(c.from(done, s.first), a.from(done, 0), s.values, s.ahead, m.bias[s.first:], from(m.slopes, s.first),
 				residual.from(done, s.first), offsets, n, c.stride, a.stride, s.stride, residual.stride)
 			done += n
 		}

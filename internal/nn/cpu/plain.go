@@ -19,7 +19,7 @@ var plain = isa{
 
 // gemmPlain sets c[m, n] = prelu(bias[n] + Σₖ a[m·aStride + offsets[k]]·b[k, n] + residual[m, n]).
 // The offsets let a row of a be a patch of an image, or a column of another matrix.
-func gemmPlain(c, a, b, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int) {
+func gemmPlain(c, a, b, _, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int) {
 	for m := range rows {
 		sums := [plainWidth]float32(bias)
 		for k, offset := range offsets {

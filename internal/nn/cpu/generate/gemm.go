@@ -11,9 +11,9 @@ import (
 // gemm writes a kernel that keeps a block of rows × vectors of the product in registers.
 func (s isa) gemm(rows, vectors int) {
 	s.text(fmt.Sprintf("gemm%dx%d", rows, vectors*s.lanes),
-		"func(c, a, b, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int)")
+		"func(c, a, b, ahead, bias, slopes, residual []float32, offsets []int32, rows, cStride, aStride, bStride, residualStride int)")
 	a, c, residual, remaining := base("a"), base("c"), base("residual"), number("rows")
-	aStride := stride("aStride")
+	aStride, ahead := stride("aStride"), base("ahead")
 
 	countDown(remaining, rows, func() {
 		sums := make([][]reg.VecVirtual, rows)
@@ -23,7 +23,7 @@ func (s isa) gemm(rows, vectors int) {
 				sums[m] = append(sums[m], s.load(at(bias).Offset(v*s.bytes())))
 			}
 		}
-		s.accumulate(sums, a, aStride)
+		s.accumulate(sums, a, aStride, ahead)
 
 		// eachRow visits the block beside the same block of another matrix, and steps past it.
 		eachRow := func(matrix, stride reg.Register, visit func(sum reg.VecVirtual, other operand.Mem)) {
@@ -61,8 +61,9 @@ func sixRows(p, stride, stride3, stride5 reg.Register) []operand.Mem {
 	return []operand.Mem{at(p), indexed(p, stride, 1), indexed(p, stride, 2), indexed(p, stride3, 1), indexed(p, stride, 4), indexed(p, stride5, 1)}
 }
 
-// accumulate adds, for each k, a[row·stride + offsets[k]] times row k of b.
-func (s isa) accumulate(sums [][]reg.VecVirtual, a, aStride reg.Register) {
+// accumulate adds, for each k, a[row·stride + offsets[k]] times row k of b. Each k also fetches a
+// line of what comes next.
+func (s isa) accumulate(sums [][]reg.VecVirtual, a, aStride, ahead reg.Register) {
 	offsets, depth, b, bStride := base("offsets"), length("offsets"), base("b"), stride("bStride")
 	stride3, stride5 := asm.GP64(), asm.GP64()
 	asm.LEAQ(indexed(aStride, aStride, 2), stride3)
@@ -87,6 +88,10 @@ func (s isa) accumulate(sums [][]reg.VecVirtual, a, aStride reg.Register) {
 				asm.VFMADD231PS(weights[v], value, sum)
 			}
 		}
+		ifGiven(ahead, func() {
+			asm.PREFETCHT1(at(ahead))
+			advance(64, ahead)
+		})
 		advance(4, offsets)
 		asm.ADDQ(bStride, b)
 	})

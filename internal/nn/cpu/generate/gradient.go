@@ -7,7 +7,8 @@ import (
 
 // evaluate returns Ad: the polynomial with two to four coefficients d at each point. At ∞ that is
 // its last coefficient.
-func (s isa) evaluate(d line, two, four reg.Register) line {
+func (s isa) evaluate(d line) line {
+	two, four := s.splat(2), s.splat(4)
 	near, far := line{s.load(d[0]), s.load(d[1])}, line{s.load(d[0]), s.load(d[1])} // even and odd powers
 	for i, higher := range d[2:] {
 		asm.VADDPS(higher, near[i], near[i])

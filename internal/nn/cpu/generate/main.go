@@ -33,10 +33,12 @@ func main() {
 		}
 	}
 	for _, s := range []isa{avx2, avx512} {
-		s.winogradIn("winogradIn", side, s.spread)
+		s.winogradIn("winogradIn6", 6, 6, s.spread6)
+		s.winogradIn("winogradIn8", 8, 8, s.spread8)
 		for outputs := 2; outputs <= 4; outputs++ {
-			s.winogradOut(outputs)
-			s.winogradIn(fmt.Sprint("winogradDelta", outputs), outputs, s.evaluate)
+			s.winogradOut(6, outputs)
+			s.winogradOut(8, outputs+2)
+			s.winogradIn(fmt.Sprint("winogradDelta", outputs), 6, outputs, s.evaluate)
 		}
 		s.blend("Sum")
 		s.blend("Max")
