@@ -104,12 +104,22 @@ func TestFolderAddsAndReplacesModels(t *testing.T) {
 }
 
 func TestMistakesNameFileLineKeyAndRemedy(t *testing.T) {
+	const named = "[[structures]]\nname = 'Liver'\ncolour = '#a04030'\n"
 	for _, c := range []struct {
 		old, new    string
 		line        int
 		key, remedy string
 	}{
 		{"spacing =", "spaceing =", 3, "spaceing", "spacing"},
+		{"[normalisation]\n", "[normalisation]\nspacing = 1\n", 7, "normalisation.spacing", "move it up"},
+		{"[normalisation]\nmethod", "method", 6, "method", "the table normalisation"},
+		{"spacing = 1.2", "new_types = ['CT liver']", 3, "new_types", "small letters"},
+		{"spacing = 1.2", "requires = ['skull stripped']", 3, "requires", `did you mean "skull-stripped"`},
+		{"spacing = 1.2", "channels = [{ name = 'a' }, { name = 'a' }]", 3, "channels.2.name", "name of its own"},
+		{"spacing = 1.2", "view = { mode = 'structures' }", 3, "view.mode", "shown = true"},
+		{"width = 1800\n", "width = 1\n" + named + "classes = ['lever']", 23, "structures.1.classes", "rest, liver"},
+		{"width = 1800\n", "width = 1\n" + named + "scale = 'maximum'\nlow = 140", 24, "structures.1.low", "per cent"},
+		{"width = 1800\n", "width = 1\n" + named, 20, "structures.1.low", "say which voxels"},
 		{"center = 400", "centre = 400", 18, "windows.centre", "name, center, width"},
 		{"1.2", `"1.2 mm"`, 3, "spacing", "without quotes or unit"},
 		{"1.2", "1,2", 3, "", "key = 1.5"},
@@ -192,5 +202,24 @@ func TestAnEncodedModelReadsBack(t *testing.T) {
 		if want.source = got.source; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v from\n%s", got, text)
 		}
+	}
+}
+
+func TestACopyOutlivesItsOriginals(t *testing.T) {
+	models := mustLoadModels(t, map[string]string{
+		"liver.toml": strings.Replace(liverModel, "types = [\"ct-body\"]", "new_types = ['ct-liver']", 1), "liver.weights": "1",
+		"both.toml": "types = ['ct-liver']\nchannels = [{ name = 'a' }, { name = 'b' }]\n" + liverModel[strings.Index(liverModel, "network"):],
+	})
+	want, err := models.ForType("ct-liver").Hash()
+	dir := t.TempDir()
+	err = errors.Join(err, models.CopyTo(dir, func(path string, data []byte) error {
+		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
+	}), os.RemoveAll(models.Dir))
+	copied, loadErr := LoadModels(dir)
+	if err != nil || loadErr != nil {
+		t.Fatal(err, loadErr)
+	}
+	if got, err := copied.ForType("ct-liver").Hash(); got != want || len(copied.Conditional("ct-liver")) != 1 {
+		t.Errorf("the hash is %s, want %s: %v", got, want, err)
 	}
 }

@@ -2,9 +2,7 @@ package analyse
 
 import (
 	"context"
-	"errors"
 	"math"
-	"slices"
 
 	"voxroom/config"
 	"voxroom/internal/nn"
@@ -23,10 +21,6 @@ func dryRun(ctx context.Context, backend nn.Backend, model *config.Model, option
 		}
 		volumes = append(volumes, v)
 	}
-	options.KeepFeatures = true
-	result, err := pipeline.Run(ctx, backend, volumes, model, options)
-	if err == nil && slices.ContainsFunc(result.Features, func(x float32) bool { return !volume.Finite(float64(x)) }) {
-		err = errors.New("its features are not numbers, as after a training that diverged")
-	}
+	_, err := pipeline.Run(ctx, backend, volumes, model, options)
 	return err
 }

@@ -3,6 +3,7 @@ package analyser
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"voxroom/config"
@@ -16,13 +17,19 @@ const (
 	dryRunSilence = 5 * time.Minute
 )
 
-// Check loads the models of a folder, with the built-in ones, and dry-runs them all.
+// Check loads the models of a folder, with the built-in ones, and dry-runs every network.
 func Check(ctx context.Context, dir string) (*config.Models, error) {
 	models, err := config.LoadModels(dir)
 	if err != nil {
 		return nil, err
 	}
-	return models, DryRun(ctx, dir, models.All(), nil)
+	tried := map[string]bool{}
+	distinct := slices.DeleteFunc(models.All(), func(m *config.Model) bool {
+		again := m.BuiltIn && tried[m.Network]
+		tried[m.Network] = true
+		return again
+	})
+	return models, DryRun(ctx, dir, distinct, nil)
 }
 
 // DryRun loads each model's network and runs it once, in a CPU worker. The worker finds a model by
