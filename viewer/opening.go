@@ -31,7 +31,14 @@ func (r *Reading) openAsModelSays() {
 	}
 	if p := slices.Index(preset.Cuts, view.Cut); p >= 0 {
 		r.CutOpen(SlicePanes[p])
+		if math.Abs(r.Normal(r.Cut).Dot(r.Normal(Solid))) > 0.9 { // face on, it would only repeat a slice
+			r.Orbit(-0.55, 0.25)
+		}
 	}
+	// The view was fitted to the scan as seen from the front.
+	c := &r.cameras[Solid]
+	right, down := c.axes.Screen(c.view)
+	c.width, c.height = max(c.width, r.Scan.Extent(right)), max(c.height, r.Scan.Extent(down))
 }
 
 // LookFromSide turns the 3D view to one of [preset.Sides], or else to the front.

@@ -138,7 +138,7 @@ func (r *Raycaster) cast(target *Picture, first, end int) {
 		place("toField", grid)
 		// Normals reach about as far across thick slices' pixels as through them, or the slices show as terraces.
 		spacing := grid.Spacing()
-		reach := func(axis int) float32 { return float32(min(1.2*slices.Max(spacing[:])/spacing[axis], 3)) }
+		reach := func(axis int) float32 { return float32(min(1.7*slices.Max(spacing[:])/spacing[axis], 3.5)) }
 		gl.Uniform3f(p.uniform("reaches"), reach(0), reach(1), reach(2))
 	}
 	outside := -1
