@@ -6,10 +6,11 @@ import subprocess
 from importlib.metadata import version
 
 import features
+import quantisation
 import ready
-from inputs import HELPERS
+from inputs import HEAD_MRI, HELPERS
 
-PARTS = ["features", "ready", "kernels"]
+PARTS = ["features", "ready", "quantisation", "kernels"]
 
 
 def main() -> None:
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--networks", nargs="+", choices=list(features.SIZES), default=list(features.SIZES))
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, cores}))
+    parser.add_argument("--quantise", nargs=2, action="append", metavar=("MODEL", "SCAN"), help="for quantisation")
     arguments = parser.parse_args()
 
     peers = "onnxruntime", "torch", "faiss-cpu", "simpleitk", "scipy"
@@ -26,6 +28,8 @@ def main() -> None:
         features.print_tables(arguments.networks, arguments.threads)
     if "ready" in arguments.parts:
         ready.print_table(cores)
+    if "quantisation" in arguments.parts:
+        quantisation.print_table(arguments.quantise or [["general", HEAD_MRI]], cores)
     if "kernels" in arguments.parts:
         subprocess.run([HELPERS / "kernels"], check=True)
 
