@@ -3,6 +3,7 @@ package mesh
 import (
 	"math/bits"
 	"slices"
+	"sync"
 
 	"voxroom/internal/parallel"
 )
@@ -58,11 +59,14 @@ func (f *field) march() (*Mesh, error) {
 	}
 	blocks := sums.compact()
 	m.firsts = make([][3]uint32, len(f.bits))
-	m.mesh = Mesh{Vertices: make([][3]float32, sums.total().vertices), Triangles: make([][3]uint32, sums.total().triangles)}
+	var clearing sync.WaitGroup // new memory is cleared on one core, so the others go ahead
+	clearing.Go(func() { m.mesh.Triangles = make([][3]uint32, sums.total().triangles) })
+	m.mesh.Vertices = make([][3]float32, sums.total().vertices)
 	parallel.Each(len(blocks), func(n int) {
 		b := blocks[n]
 		m.writeVertices(found[b.index].strips, b.start.vertices)
 	})
+	clearing.Wait()
 	parallel.Each(len(blocks), func(n int) {
 		b := blocks[n]
 		m.writeTriangles(found[b.index], m.mesh.Triangles[b.start.triangles:][:base.counts[b.index].triangles])
