@@ -136,7 +136,8 @@ func (n *Normalisation) check(d *document) {
 		n.Low, n.High = 0, 0
 		return
 	default:
-		d.require(false, "normalisation.method", "%q is no method; under [normalisation], write method = %q, %q or %q", n.Method, Percentile, Hounsfield, None)
+		methods := []string{Percentile, Hounsfield, None}
+		d.require(false, "normalisation.method", `%q is no method; %sunder [normalisation], write method = "%s"`, n.Method, Suggest(n.Method, methods), strings.Join(methods, `" or "`))
 	}
 	d.require(!(n.Low >= n.High), high, "%v is not above low; write the larger value here", n.High)
 }

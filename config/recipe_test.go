@@ -29,8 +29,8 @@ func TestRecipeMistakesNameTheirLineAndRemedy(t *testing.T) {
 		t.Fatalf("%+v, %v", r, err)
 	}
 	for _, c := range []struct{ old, new, want string }{
-		{"steps", "stepz", "r.toml:7: training.stepz: no such key; the keys here are architecture,"},
-		{"classes", "clases", "r.toml:1: clases: no such key; the keys here are description, types,"},
+		{"steps", "stepz", "r.toml:7: training.stepz: no such key; did you mean \"steps\"?"},
+		{"classes", "clases", "r.toml:1: clases: no such key; did you mean \"classes\"?"},
 		{"steps = 10", "widths = [12, 16]", "r.toml:7: training.widths: write 2 to 5 multiples of 8"},
 		{"steps = 10", `optimiser = "sgd"`, `r.toml:7: training.optimiser: write "adamw" or "adadelta"`},
 		{"liver = [5]", "livre = [5]", `r.toml:13: labels.livre: no class is called "livre"`},
