@@ -61,11 +61,16 @@ networks: ## Train the embedded networks, or those in NETWORKS; all but general 
 	done
 
 .PHONY: networks bench
+.PHONY: bench-breadth
 # Without these variables, faiss's OpenBLAS picks its own fastest kernels.
 bench: build ## Time the analysis beside its peers (bench/features/requirements.txt)
 	@scripts/install-packages demo
 	go build -o build/bench/ ./bench/features/...
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py $(ARGS)
+
+bench-breadth: build ## Time each command and each call of the socket on three sizes of input
+	@scripts/install-packages bench-ingest
+	go run ./bench/breadth $(ARGS)
 
 .PHONY: bench-train
 bench-train: build ## Time a training step beside PyTorch's (bench/features/requirements.txt)

@@ -1,0 +1,92 @@
+// Command breadth times each command and each call of the socket on a small input, a clinical one,
+// and one ten times larger. Run it with make bench-breadth.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"voxroom/internal/volume"
+)
+
+// load is one size of input: a CT, and a worklist of single images beside it.
+type load struct {
+	dims    [3]int
+	spacing volume.Vec
+	series  int
+}
+
+var loads = []load{
+	{[3]int{64, 64, 64}, volume.Vec{5, 5, 5}, 1},
+	{[3]int{512, 512, 120}, volume.Vec{0.75, 0.75, 1.25}, 200},
+	{[3]int{512, 512, 1200}, volume.Vec{0.75, 0.75, 1.25}, 2000},
+}
+
+var (
+	voxroom = flag.String("voxroom", "bin/voxroom", "the executable to time")
+	count   = flag.Int("loads", len(loads), "how many of the sizes to run; the last takes 8 GB of disk")
+)
+
+// timing is one step's time and, for a command, the most memory that one of its processes held.
+type timing struct {
+	step    string
+	elapsed time.Duration
+	peakMB  int
+}
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	var columns [][]timing
+	head := "| Milliseconds (peak MB) |"
+	for _, l := range loads[:min(max(*count, 1), len(loads))] {
+		timings, err := measure(l)
+		if err != nil {
+			log.Fatal(err)
+		}
+		columns = append(columns, timings)
+		head += fmt.Sprintf(" %d×%d×%d, %d series |", l.dims[0], l.dims[1], l.dims[2], l.series+1)
+	}
+	fmt.Printf("%s Growth |\n%s|\n", head, strings.Repeat("|---", len(columns)+2))
+	for i, first := range columns[0] {
+		fmt.Printf("| `%s` |", first.step)
+		for _, column := range columns {
+			if fmt.Printf(" %.1f", 1000*column[i].elapsed.Seconds()); column[i].peakMB > 0 {
+				fmt.Printf(" (%d)", column[i].peakMB)
+			}
+			fmt.Print(" |")
+		}
+		fmt.Printf(" %.1f |\n", float64(columns[len(columns)-1][i].elapsed)/float64(columns[max(len(columns)-2, 0)][i].elapsed))
+	}
+}
+
+func measure(l load) (_ []timing, err error) {
+	folder, err := os.MkdirTemp("", "voxroom-breadth-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	b := &bench{ctx: ctx, load: l, folder: folder}
+	if b.executable, err = filepath.Abs(*voxroom); err != nil {
+		return nil, err
+	}
+	b.writeInputs()
+	b.commandsAlone()
+	stop := b.serve()
+	b.readingCalls()
+	b.editingCalls()
+	b.commandsOnTheDaemon()
+	b.modelCalls()
+	b.erase()
+	stop()
+	return b.timings, b.err
+}
