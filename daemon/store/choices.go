@@ -56,6 +56,10 @@ func (s *Store) Candidate(series string) (Candidate, error) {
 	return Candidate{}, ErrNotFound
 }
 
+// folderOf selects the hash of the folder that a series' files came in. Sources cannot tell: they
+// may be alike in two drop folders, or in two patients' imports.
+const folderOf = `(SELECT folder_hash FROM entries e JOIN files f ON f.id = e.file WHERE e.series = %s LIMIT 1)`
+
 // Companions returns the other series of a candidate's study. If nameless accepts its description,
 // they include the files beside it whose descriptions it accepts too.
 func (s *Store) Companions(c Candidate, nameless func(description string) bool) ([]Candidate, error) {
@@ -66,8 +70,9 @@ func (s *Store) Companions(c Candidate, nameless func(description string) bool) 
 			if nameless(description) {
 				beside = append(beside, id)
 			}
-		}, `SELECT id, coalesce(identity ->> 'description', '') FROM series
-			WHERE rtrim(source, replace(source, '/', '')) = ? AND NOT closed`, c.Source[:strings.LastIndex(c.Source, "/")+1]); err != nil {
+		}, `SELECT id, coalesce(identity ->> 'description', '') FROM series s
+			WHERE rtrim(source, replace(source, '/', '')) = ? AND NOT closed AND `+fmt.Sprintf(folderOf, "s.id")+` = `+fmt.Sprintf(folderOf, "?"),
+			c.Source[:strings.LastIndex(c.Source, "/")+1], c.Volume.Series); err != nil {
 			return nil, err
 		}
 	}

@@ -171,3 +171,15 @@ func TestDamageIsRebuiltOrReported(t *testing.T) {
 		t.Errorf("got %+v", row)
 	}
 }
+
+func TestSourcesThatAreAlikeNeverJoinTwoFolders(t *testing.T) {
+	f := newFixture(t)
+	t1 := f.send(scan{patient: "one", study: "1", key: "t1", slices: "ab", notDICOM: true})
+	t2 := f.send(scan{patient: "one", study: "2", key: "t2", slices: "cd", notDICOM: true})
+	f.send(scan{patient: "two", study: "3", key: "flair", slices: "ef", notDICOM: true})
+	own, err := f.Candidate(t1.ID)
+	f.must(err)
+	if beside, err := f.Companions(own, func(string) bool { return true }); err != nil || len(beside) != 1 || beside[0].Volume.Series != t2.ID {
+		t.Errorf("beside it are %+v, %v", beside, err)
+	}
+}
