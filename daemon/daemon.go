@@ -28,6 +28,9 @@ import (
 // safe to leave at any moment.
 const stopTime = 3 * time.Second
 
+// damageTime is how long damage, though mended, stays a problem.
+const damageTime = 7 * 24 * time.Hour
+
 type daemon struct {
 	started time.Time
 	store   *store.Store
@@ -159,6 +162,12 @@ func (d *daemon) status() api.Status {
 	status := api.Status{Started: d.started.UTC(), Series: map[api.State]int{}, Problems: d.board.Problems()}
 	d.current.Load().scheduler.Describe(&status)
 	describeOutbox(d.current.Load().settings, &status)
+	if found := d.store.Damaged(); time.Since(found) < damageTime {
+		status.Problems = append(status.Problems, api.Problem{
+			Code: "damage", Text: "stored data did not match its checksum on " + found.Format(time.DateTime) + ", so the disk may be failing",
+			Remedy: "check the disk, and take a backup; 'voxroom audit' names the series",
+		})
+	}
 	for _, state := range api.States {
 		status.Series[state] = 0
 	}

@@ -268,6 +268,7 @@ func TestDamagedArrayIsNeverServed(t *testing.T) {
 	}
 	s.wantScan(s.await("ct:ready:2")["ct"], sc)
 	checkEdits(kept)
+	s.awaitProblem("damage", true)
 }
 
 func TestCommandsGiveUpOnAFrozenDaemon(t *testing.T) {

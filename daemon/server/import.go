@@ -32,6 +32,6 @@ func (u *unhurried) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := u.body.Read(p)
-	u.ended = err == io.EOF //nolint:errorlint // readers return it bare
+	u.ended = err == io.EOF
 	return n, err
 }

@@ -146,7 +146,7 @@ func (a *Array) condemn() error {
 		}
 		t.queueAnalysis(a.Series)
 		slog.Warn("a damaged array was dropped, and is made again if it can be", "series", a.Series)
-		t.audit(Daemon, "damage", a.Series, "")
+		a.store.noteDamage(t, a.Series, "")
 		t.changed[a.Series] = true
 	})
 	return errors.Join(cause, err)

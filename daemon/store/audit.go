@@ -21,6 +21,15 @@ func (t *transaction) audit(by Actor, action, series, detail string) {
 	t.exec(`INSERT INTO audit (time, uid, user, action, series, detail) VALUES (?, ?, ?, ?, ?, ?)`, t.now, by.UID, by.Name, action, series, detail)
 }
 
+// noteDamage enters in the trail what has not matched its checksum.
+func (s *Store) noteDamage(t *transaction, series, what string) {
+	t.audit(Daemon, "damage", series, what)
+	s.damaged.Store(t.now)
+}
+
+// Damaged returns when damage was last found since Open, or a time long past.
+func (s *Store) Damaged() time.Time { return time.UnixMilli(s.damaged.Load()) }
+
 // RecordView notes that someone has read a series' images.
 func (s *Store) RecordView(by Actor, series string) error {
 	return s.update(func(t *transaction) {

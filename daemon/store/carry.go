@@ -8,27 +8,24 @@ import (
 	"voxroom/internal/volume"
 )
 
-// carry moves works of one series to its current revision, and flags those that it moves. What is
-// stored stays as it was drawn, so no number of revisions wears a mask down.
+// carry moves works of one series to its current revision, and flags those whose volume differs there.
+// What is stored stays as it was drawn, so no number of revisions wears a mask down.
 func (s *Store) carry(works []Work) error {
-	successors := map[api.VolumeRef]api.VolumeRef{}
+	successors := map[api.VolumeRef]successor{}
 	for i := range works {
 		w := &works[i]
 		from := w.Ref()
 		to, known := successors[from]
 		if !known {
 			var err error
-			if to, err = s.successor(from); err != nil {
+			if to, err = s.successorOf(from); err != nil {
 				return err
 			}
 			successors[from] = to
 		}
-		if to == from {
-			continue
-		}
-		w.Revision, w.Volume, w.Review = to.Revision, to.Index, true
-		if w.Mask != nil {
-			if err := s.carryMask(w, from, to); err != nil {
+		w.Revision, w.Volume, w.Review = to.Revision, to.Index, w.Review || to.differs
+		if w.Mask != nil && to.differs {
+			if err := s.carryMask(w, from, to.VolumeRef); err != nil {
 				return err
 			}
 		}
@@ -59,17 +56,23 @@ func (s *Store) placement(ref api.VolumeRef) (*volume.Header, error) {
 	return &h, notFound(err)
 }
 
-// successor returns the volume of the current revision that has most of a volume's images. A late
+// successor is what has become of a volume.
+type successor struct {
+	api.VolumeRef
+	differs bool // in values or geometry; one that was only rebuilt does not
+}
+
+// successorOf returns the volume of the current revision that has most of a volume's images. A late
 // time point can shift the numbers, so the same number only breaks ties.
-func (s *Store) successor(ref api.VolumeRef) (api.VolumeRef, error) {
-	next := api.VolumeRef{Series: ref.Series}
+func (s *Store) successorOf(ref api.VolumeRef) (successor, error) {
+	next := successor{VolumeRef: ref}
 	if err := s.db.QueryRow(`SELECT revision FROM series WHERE id = ?`, ref.Series).Scan(&next.Revision); err != nil || next.Revision == ref.Revision {
-		return ref, notFound(err)
+		return next, notFound(err)
 	}
 	before, beforeErr := s.imagesByVolume(ref)
-	after, afterErr := s.imagesByVolume(next)
+	after, afterErr := s.imagesByVolume(next.VolumeRef)
 	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return ref, err
+		return next, err
 	}
 	own := setOf(before[ref.Index], func(im image) image { return im })
 	places := setOf(before[ref.Index], func(im image) uint64 { return im.which })
@@ -87,7 +90,9 @@ func (s *Store) successor(ref api.VolumeRef) (api.VolumeRef, error) {
 			most, next.Index = shared, index
 		}
 	}
-	return next, nil
+	err := s.db.QueryRow(`SELECT count(DISTINCT digest) > 1 FROM volumes WHERE series = ? AND (revision, number) IN (VALUES (?, ?), (?, ?))`,
+		ref.Series, ref.Revision, ref.Index, next.Revision, next.Index).Scan(&next.differs)
+	return next, err
 }
 
 func (s *Store) imagesByVolume(ref api.VolumeRef) (volumes [][]image, err error) {

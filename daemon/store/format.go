@@ -82,10 +82,9 @@ func (s *Store) fillGeometries() error {
 	for batch := range slices.Chunk(refs, 256) {
 		found := map[api.VolumeRef]volume.Geometry{}
 		for _, ref := range batch {
+			// One that cannot be read cannot be drawn on either, and the next Open tries again.
 			if h, err := s.Header(ref); err == nil {
 				found[ref] = h.Geometry
-			} else if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNotFound) {
-				return err
 			}
 		}
 		if err := s.update(func(t *transaction) {

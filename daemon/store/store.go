@@ -51,6 +51,7 @@ type Store struct {
 	db      *sql.DB
 	writing sync.Mutex
 	now     func() time.Time
+	damaged atomic.Int64 // Unix milliseconds
 	changed atomic.Pointer[chan struct{}]
 }
 

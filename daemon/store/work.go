@@ -80,7 +80,7 @@ func (s *Store) soundWorks(where string, args ...any) ([]Work, error) {
 		if err := s.update(func(t *transaction) {
 			w := works[bad]
 			t.exec(`UPDATE contents SET damaged = 1 WHERE work = ? AND number = ?`, w.ID, w.number)
-			t.audit(Daemon, "damage", w.Series, w.label())
+			s.noteDamage(t, w.Series, w.label())
 			t.edited(w.Series)
 			slog.Warn("a damaged version was set aside", "series", w.Series, string(w.Kind), w.ID)
 		}); err != nil {

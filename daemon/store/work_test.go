@@ -221,8 +221,8 @@ func TestWorkStaysWithItsTimePoint(t *testing.T) {
 	w.Volume = 1
 	f.save(ann, w)
 	publish("1", "2", "3", "4")
-	if got := f.read(w.ID, 0); got.Revision != 2 || got.Volume != 2 {
-		t.Errorf("it lies on %+v", got.Ref())
+	if got := f.read(w.ID, 0); got.Revision != 2 || got.Volume != 2 || got.Review {
+		t.Errorf("it is %+v", got.Work)
 	}
 }
 
