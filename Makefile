@@ -98,8 +98,8 @@ bench-mesh: ## Time marching cubes beside VTK's flying edges (bench/viewer/requi
 	go run ./bench/mesh -python $(PYTHON)
 
 .PHONY: bench-strokes
-bench-strokes: ## Score the stroke classifier, and time it beside a forest (bench/strokes/requirements.txt)
-	go run ./bench/strokes -corpus "$(CORPUS)" -python $(PYTHON) $(or $(PARTS),development corpus time)
+bench-strokes: ## Score strokes, clicks and small lesions, and time them beside a forest (bench/strokes/requirements.txt)
+	go run ./bench/strokes -corpus "$(CORPUS)" -python $(PYTHON) -model "$(MODEL)" $(or $(PARTS),corpus clicks lesions time)
 
 clean:
 	rm -rf bin build $(FATBIN)

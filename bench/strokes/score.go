@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"voxroom/config"
 	"voxroom/ingest/nifti"
 	"voxroom/internal/analysis"
 	"voxroom/internal/explore/strokes"
 	"voxroom/internal/volume"
-	"voxroom/pipeline"
 )
 
 // The tasks on which the settings are chosen. None has a structure of the corpus's own tasks.
@@ -25,7 +25,7 @@ func scoreDevelopment(corpus string) error {
 	if err != nil {
 		return err
 	}
-	return score(corpus, tasks, func(t task, truth []bool, grid volume.Grid) ([]uint8, error) {
+	return score(corpus, tasks, nil, func(t task, truth []bool, grid volume.Grid) ([]uint8, error) {
 		return simulate(truth, grid, false, t.random()), nil
 	})
 }
@@ -39,12 +39,12 @@ func corpusTasks(corpus string) ([]task, error) {
 	return readTasks(table)
 }
 
-func scoreCorpus(corpus string) error {
+func scoreCorpus(corpus string, model *config.Model) error {
 	tasks, err := corpusTasks(corpus)
 	if err != nil {
 		return err
 	}
-	return score(corpus, tasks, func(t task, _ []bool, _ volume.Grid) ([]uint8, error) { return corpusMarks(corpus, t.name) })
+	return score(corpus, tasks, model, func(t task, _ []bool, _ volume.Grid) ([]uint8, error) { return corpusMarks(corpus, t.name) })
 }
 
 func corpusMarks(corpus, task string) ([]uint8, error) {
@@ -59,24 +59,15 @@ func corpusMarks(corpus, task string) ([]uint8, error) {
 }
 
 // score prints the Dice of each task: the best established method's, ours, and ours with one thing changed.
-func score(corpus string, tasks []task, marksOf func(task, []bool, volume.Grid) ([]uint8, error)) (err error) {
-	var scan *volume.Volume
-	var result *pipeline.Result
+func score(corpus string, tasks []task, model *config.Model, marksOf func(task, []bool, volume.Grid) ([]uint8, error)) error {
 	var means [5]float64
-	fmt.Printf("%-22s   peer    ours   plain  no deep  loose\n", "")
-	for i, t := range tasks {
-		if i == 0 || t.image != tasks[i-1].image {
-			if scan, err = nifti.ReadFile(filepath.Join(corpus, t.image)); err != nil {
-				return err
-			}
-			if result, err = analyse(scan); err != nil {
-				return err
-			}
-		}
-		truth, grid, err := t.truth(corpus)
+	fmt.Println("| Task | Peer | voxroom | Plain SVM | No deep features | Loose strokes |\n|---|---|---|---|---|---|")
+	for _, t := range tasks {
+		s, err := open(corpus, t, model)
 		if err != nil {
 			return err
 		}
+		scan, result, truth, grid := s.scan, s.Result, s.truth, s.scan.Grid()
 		marks, err := marksOf(t, truth, grid)
 		if err != nil {
 			return err
@@ -124,9 +115,12 @@ func label(scan *volume.Volume, a *analysis.Analysis, codes []uint8, options str
 }
 
 func printRow(name string, row []float64) {
-	peer := "      -"
-	if row[0] > 0 {
-		peer = fmt.Sprintf("%7.3f", row[0])
+	cells := []string{name}
+	for _, value := range row {
+		cells = append(cells, fmt.Sprintf("%.3f", value))
 	}
-	fmt.Printf("%-22s%s %s\n", name, peer, strings.Trim(fmt.Sprintf("%7.3f", row[1:]), "[]"))
+	if row[0] == 0 { // no peer was run
+		cells[1] = ""
+	}
+	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 }

@@ -2,10 +2,9 @@ package main
 
 import (
 	"math/rand/v2"
-	"path/filepath"
+	"slices"
 	"testing"
 
-	"voxroom/ingest/nifti"
 	"voxroom/internal/corpus"
 	"voxroom/internal/explore/strokes"
 	"voxroom/internal/volume"
@@ -24,23 +23,27 @@ func TestStrokesBeatEstablishedMethodsOnRealScans(t *testing.T) {
 	must(t, err)
 	mean := 0.0
 	for _, task := range tasks {
-		scan, err := nifti.ReadFile(filepath.Join(root, task.image))
-		must(t, err)
-		result, err := analyse(scan)
+		s, err := open(root, task, nil)
 		must(t, err)
 		marks, err := corpusMarks(root, task.name)
 		must(t, err)
-		truth, _, err := task.truth(root)
+		labels, err := label(s.scan, s.Analysis, s.Codes, strokes.Options{}, marks)
 		must(t, err)
-		labels, err := label(scan, result.Analysis, result.Codes, strokes.Options{}, marks)
-		must(t, err)
-		got := dice(labels, truth)
+		got := dice(labels, s.truth)
 		if mean += got / float64(len(tasks)); got < task.peer-0.03 {
 			t.Errorf("%s: Dice %.3f, and the best established method has %.3f", task.name, got, task.peer)
 		}
 	}
 	if mean < 0.80 {
 		t.Errorf("mean Dice %.3f", mean)
+	}
+}
+
+func TestOneClickAndTheWheelReachARealLiver(t *testing.T) {
+	s, err := open(corpus.Path(t), organs[0], nil)
+	must(t, err)
+	if dices, _ := s.wheel(organs[0].random()); slices.Max(dices) < 0.80 {
+		t.Errorf("the regions have Dice %.2f", dices)
 	}
 }
 

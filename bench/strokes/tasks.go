@@ -11,8 +11,10 @@ import (
 	"strconv"
 	"strings"
 
+	"voxroom/config"
 	"voxroom/ingest/nifti"
 	"voxroom/internal/volume"
+	"voxroom/pipeline"
 )
 
 // A task is a structure to find in an image. Paths are relative to the corpus.
@@ -45,18 +47,46 @@ func readTasks(table io.Reader) (tasks []task, err error) {
 	return tasks, nil
 }
 
+// subject is a task's scan, analysed, and which of its voxels belong to the structure.
+type subject struct {
+	*pipeline.Result
+	scan  *volume.Volume
+	truth []bool
+}
+
+// last is kept, as tasks on one scan follow each other.
+var last struct {
+	subject
+	image string
+	model *config.Model
+}
+
+func open(corpus string, t task, model *config.Model) (s subject, err error) {
+	if s = last.subject; t.image != last.image || model != last.model {
+		if s.scan, err = nifti.ReadFile(filepath.Join(corpus, t.image)); err != nil {
+			return s, err
+		}
+		if s.Result, err = analyse(s.scan, model); err != nil {
+			return s, err
+		}
+		last.subject, last.image, last.model = s, t.image, model
+	}
+	s.truth, err = t.truth(corpus)
+	return s, err
+}
+
 // truth returns which voxels belong to the structure.
-func (t task) truth(corpus string) ([]bool, volume.Grid, error) {
+func (t task) truth(corpus string) ([]bool, error) {
 	labels, err := nifti.ReadFile(filepath.Join(corpus, t.labels))
 	if err != nil {
-		return nil, volume.Grid{}, err
+		return nil, err
 	}
 	values, truth := make([]float64, labels.Voxels()), make([]bool, labels.Voxels())
 	volume.Decode(values, labels.Data, labels.Type, labels.SliceRescale(0))
 	for i, value := range values {
 		truth[i] = slices.Contains(t.values, value)
 	}
-	return truth, labels.Grid(), nil
+	return truth, nil
 }
 
 // random gives each task the same strokes in every run.

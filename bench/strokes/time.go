@@ -14,7 +14,11 @@ import (
 	"time"
 
 	"voxroom/ingest/nifti"
+	"voxroom/internal/analysis"
+	"voxroom/internal/explore/edges"
 	"voxroom/internal/explore/strokes"
+	"voxroom/internal/explore/wand"
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
 
@@ -23,9 +27,10 @@ var forestPeer string
 
 var largeDims = [3]int{512, 512, 300}
 
-// timeLargeCT enlarges the corpus's abdomen and its liver strokes, and then paints and erases one more.
+// timeLargeCT enlarges the corpus's abdomen and its liver strokes, and then paints and erases one more,
+// clicks and keeps, by the calls that the viewer makes.
 func timeLargeCT(corpus, python string) error {
-	small, err := nifti.ReadFile(filepath.Join(corpus, "labelled", "ct-organs", "abdomen", "ct.nii.gz"))
+	small, err := nifti.ReadFile(filepath.Join(corpus, abdomen))
 	if err != nil {
 		return err
 	}
@@ -34,7 +39,7 @@ func timeLargeCT(corpus, python string) error {
 		return err
 	}
 	scan, marks := enlarge(small, smallMarks)
-	result, err := analyse(scan)
+	result, err := analyse(scan, nil)
 	if err != nil {
 		return err
 	}
@@ -42,36 +47,77 @@ func timeLargeCT(corpus, python string) error {
 	if err != nil {
 		return err
 	}
-	paint(c, marks.Data)
-
-	first, stroke := slices.Index(marks.Data, inside)+3*largeDims[0], make([]int, 40)
-	for i := range stroke {
-		stroke[i] = first + i
-	}
-	var toSlices, toVolume, slicesCPU, volumeCPU []float64
+	painted, whole := structure.FromLabels(largeDims, marks.Data), structure.Box{High: largeDims}
+	at := wellInside(painted[inside], scan.Grid().Spacing(), rand.New(rand.NewPCG(1, 1)))
+	stroke := structure.FromBox(largeDims, structure.Box{Low: [3]int{at[0], at[1] + 3, at[2]}, High: [3]int{at[0] + 40, at[1] + 4, at[2] + 1}})
+	c.Match(painted)
+	var toSlices, toVolume, toRegion, toNext, toKept timing
 	for round := range 11 {
-		start, startCPU := time.Now(), cpuSeconds()
-		c.Paint(uint8(round%2*inside), stroke)
+		start, now := startWatch(), map[uint8]*structure.Mask{inside: painted[inside], outside: painted[outside]}
+		if round%2 == 1 {
+			now[inside] = now[inside].Union(stroke)
+		}
+		c.Match(now)
 		segmentation, err := c.Segment()
 		if err != nil {
 			return err
 		}
-		for axis, index := range [3]int{first % largeDims[0], first / largeDims[0] % largeDims[1], first / largeDims[0] / largeDims[1]} {
-			low, high := [3]int{}, largeDims
-			low[axis], high[axis] = index, index+1
-			segmentation.Labels(low, high)
+		for axis, index := range at {
+			slice := whole
+			slice.Low[axis], slice.High[axis] = index, index+1
+			segmentation.Masks(slice)
 		}
-		toSlices, slicesCPU = append(toSlices, time.Since(start).Seconds()), append(slicesCPU, cpuSeconds()-startCPU)
-		segmentation.Labels([3]int{}, largeDims)
-		toVolume, volumeCPU = append(toVolume, time.Since(start).Seconds()), append(volumeCPU, cpuSeconds()-startCPU)
+		toSlices.add(start)
+		segmentation.Masks(whole)
+		toVolume.add(start)
 	}
-	fmt.Printf("stroke to three slices  %.0f ms (%.0f ms of CPU)\n", 1000*median(toSlices), 1000*median(slicesCPU))
-	fmt.Printf("stroke to whole volume  %.0f ms (%.0f ms of CPU)\n", 1000*median(toVolume), 1000*median(volumeCPU))
+	var dense [analysis.MaxCodes]bool
+	for code, mean := range result.Analysis.Means {
+		dense[code] = mean > 130
+	}
+	for range 3 {
+		start := startWatch()
+		regions := wand.Find(scan, result.Analysis, result.Codes, at)
+		regions.Mask(regions.Likeliest)
+		toRegion.add(start)
+		start = startWatch()
+		regions.Mask(min(regions.Likeliest+1, regions.Count()-1))
+		toNext.add(start)
+		start = startWatch()
+		if _, err := edges.FromLabels(scan, result.Analysis.Grid.Dims, result.Codes, &dense); err != nil {
+			return err
+		}
+		toKept.add(start)
+	}
+	fmt.Println("| From | To | Time | CPU time |\n|---|---|---|---|")
+	toSlices.print("A stroke | Three slices")
+	toVolume.print("A stroke | The whole volume")
+	toRegion.print("A click | The first region")
+	toNext.print("A notch of the wheel | The next region")
+	toKept.print("Keeping the skeleton's codes | Its mask")
 	forest, err := timeForest(python, scan, marks)
 	if err == nil {
-		fmt.Printf("forest, whole volume    %.0f s, %.0f times ours\n", forest, forest/median(toVolume))
+		fmt.Printf("| A stroke, by the forest | The whole volume | %.0f s, %.0f times ours | |\n", forest, forest/median(toVolume.wall))
 	}
 	return err
+}
+
+// timing holds the seconds of some runs.
+type timing struct{ wall, cpu []float64 }
+
+type watch struct {
+	wall time.Time
+	cpu  float64
+}
+
+func startWatch() watch { return watch{time.Now(), cpuSeconds()} }
+
+func (t *timing) add(since watch) {
+	t.wall, t.cpu = append(t.wall, time.Since(since.wall).Seconds()), append(t.cpu, cpuSeconds()-since.cpu)
+}
+
+func (t *timing) print(cells string) {
+	fmt.Printf("| %s | %.0f ms | %.0f ms |\n", cells, 1000*median(t.wall), 1000*median(t.cpu))
 }
 
 // cpuSeconds sums all threads, and so bounds the time on an idle machine.
