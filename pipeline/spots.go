@@ -7,7 +7,7 @@ import (
 	"voxroom/pipeline/spots"
 )
 
-const mostSpots = 16
+const mostSpots = 24
 
 // findSpots finds the spots that get a code each. A model with no working spacing, such as a bare
 // network, gets none, and nor does a scan that is not clinical.
@@ -22,13 +22,14 @@ func (r *run) findSpots(model *config.Model) {
 	})
 }
 
-// codeSpots gives each spot its code, whose centroid is the mean of those that its voxels had.
+// codeSpots gives each spot its code, with a copy of the centroid that its peak had. Ties go to the
+// lower code, so no other voxel is nearer to it than to its own.
 func (r *run) codeSpots(result *Result) {
 	a := result.Analysis
 	for n, spot := range r.spots {
 		code := len(a.Inside()) - len(r.spots) + n
+		copy(a.Codebook[code], a.Codebook[result.Codes[spot.Voxels[0]]])
 		for _, voxel := range spot.Voxels {
-			addScaled(a.Codebook[code], 1/float32(len(spot.Voxels)), a.Codebook[result.Codes[voxel]])
 			result.Codes[voxel] = uint8(code)
 		}
 	}

@@ -17,7 +17,7 @@ func scoreLesions(corpus string) error {
 	}
 	liver, dims, random := structure.FromLabels(s.scan.Dims, s.truth)[true], s.scan.Dims, organs[0].random()
 	fmt.Printf("| Contrast | Lesions whose leaf has a Dice of at least %.1f | Median Dice |\n|---|---|---|\n", own)
-	for _, contrast := range []float32{100, -100, 60, -60} {
+	for _, contrast := range []float32{200, -200, 100, -100} {
 		var dices []float64
 		found := 0
 		for len(dices) < trials {

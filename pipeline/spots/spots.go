@@ -23,20 +23,20 @@ const (
 	leastDistinct, fullDistinct = 2, 5
 	// leastContrast is the same as a share of the range of values.
 	leastContrast = 0.06
-	hostLevels    = 6  // into which that range is cut, to tell kinds of tissue apart
-	farthest      = 3  // the tissue is looked at up to so many times the reach
-	slab          = 32 // slices that are searched at once
+	hostLevels    = 6   // into which that range is cut, to tell kinds of tissue apart
+	farthest      = 3   // the tissue is looked at up to so many times the reach
+	crowding      = 0.9 // what a spot counts for, for each better one of its kind
+	slab          = 32  // slices that are searched at once
 )
 
-// Spot is a set of voxels, numbered column fastest.
+// Spot is a set of voxels, numbered column fastest, its peak first.
 type Spot struct {
 	Voxels []int
 	score  float64
 	kind   [2]int // the level of the tissue around it, and whether it is brighter or darker
-	rank   int    // among those of its kind
 }
 
-// Find returns at most so many spots. The most distinct of each kind comes before the second of any, so
+// Find returns at most so many spots. The more there are of a kind, the less each counts, so
 // that a lung full of small vessels does not crowd out the one spot in the liver.
 // read fills dst with the values of slice k of a grid in millimetres, and NaN where there are none.
 // The values of tissue lie between low and high.
@@ -60,12 +60,13 @@ func Find(grid volume.Grid, read func(dst []float32, k int), low, high float32, 
 		}
 	})
 	all := slices.Concat(found...)
-	slices.SortStableFunc(all, func(a, b Spot) int { return cmp.Compare(b.score, a.score) })
+	bestFirst := func(a, b Spot) int { return cmp.Compare(b.score, a.score) }
+	slices.SortStableFunc(all, bestFirst)
 	var best []Spot
 	taken, kinds := map[int]bool{}, map[[2]int]int{}
 	for _, spot := range all {
 		if kinds[spot.kind] < most && !slices.ContainsFunc(spot.Voxels, func(voxel int) bool { return taken[voxel] }) {
-			spot.rank = kinds[spot.kind]
+			spot.score *= math.Pow(crowding, float64(kinds[spot.kind]))
 			kinds[spot.kind]++
 			best = append(best, spot)
 			for _, voxel := range spot.Voxels {
@@ -73,7 +74,7 @@ func Find(grid volume.Grid, read func(dst []float32, k int), low, high float32, 
 			}
 		}
 	}
-	slices.SortStableFunc(best, func(a, b Spot) int { return a.rank - b.rank })
+	slices.SortStableFunc(best, bestFirst)
 	return best[:min(most, len(best))]
 }
 
@@ -106,8 +107,8 @@ func (s *search) inSlice(k int) (found []Spot) {
 			if math.Float32bits(least-a*b)&math.Float32bits(least-c*d)&math.Float32bits(least-a*c)>>31 == 0 {
 				continue
 			}
-			// Those points must be more like each other than like the peak.
-			if near, far := min(a, b, c, d), max(a, b, c, d); far/near < 2 && near/far < 2 {
+			// Those points must be much alike.
+			if near, far := min(a, b, c, d), max(a, b, c, d); far/near < 3 && near/far < 3 {
 				if spot := s.grow([3]int{across + i, j, k}, v-(near+far)/2); spot.Voxels != nil {
 					found = append(found, spot)
 				}
@@ -174,7 +175,7 @@ func (s *search) grow(peak [3]int, floor float32) (none Spot) {
 	if size < leastSize || distinct < leastDistinct {
 		return none
 	}
-	spot.score = min(distinct, fullDistinct) * math.Cbrt(min(size, fullSize)) * math.Pow(s.evenness(peak, usual), 4)
+	spot.score = min(distinct, fullDistinct) * math.Sqrt(min(size, fullSize)) * math.Pow(s.evenness(peak, usual), 2)
 	return spot
 }
 
@@ -196,7 +197,7 @@ func (s *search) evenness(voxel [3]int, usual float32) float64 {
 // surroundings returns the median of two shells of points around a voxel, and how far all but a few
 // lie from it. The spread is NaN if a value is missing.
 func (s *search) surroundings(voxel [3]int) (usual, spread float32) {
-	const outliers = 4 // so that a vessel may pass by
+	const outliers = 10 // so that a vessel or the organ's edge may pass by
 	values := make([]float32, 0, 2*26)
 	for _, distance := range [2][3]int{s.reach, {2 * s.reach[0], 2 * s.reach[1], 2 * s.reach[2]}} {
 		for n := range 27 {
