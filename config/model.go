@@ -71,7 +71,8 @@ var Requirements = []string{SkullStripped, CoRegistered}
 // Normalisation says how real-world values become the network's input.
 type Normalisation struct {
 	Method string `toml:"method"`
-	// Low and High bound the range that is kept: in per cent (0 to 100) for [Percentile], in HU for [Hounsfield].
+	// Low and High bound the range that is kept: in per cent (0 to 100) for [Percentile], in HU for [Hounsfield],
+	// and for [Median] in multiples of the height of the body's median above the background.
 	Low  float64 `toml:"low"`
 	High float64 `toml:"high"`
 }
@@ -79,6 +80,7 @@ type Normalisation struct {
 // The methods of normalisation.
 const (
 	Percentile = "percentile"
+	Median     = "median"
 	Hounsfield = "hounsfield"
 	None       = "none"
 )

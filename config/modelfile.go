@@ -127,6 +127,9 @@ func (n *Normalisation) check(d *document) {
 		d.require(n.Low >= 0 && n.Low <= 100, low, "write a percentile from 0 to 100, such as low = 0.5")
 		d.require(n.High >= 0 && n.High <= 100, high, "write a percentile from 0 to 100, such as high = 99.5")
 		d.require(!(n.High <= 1), high, "percentiles are in per cent; write 99.5, not 0.995")
+	case Median:
+		d.require(volume.Finite(n.Low), low, "write a multiple of the median, such as low = 0.2")
+		d.require(volume.Finite(n.High), high, "write a multiple of the median, such as high = 2")
 	case Hounsfield:
 		d.require(volume.Finite(n.Low), low, "write a value in HU, such as low = -1000")
 		d.require(volume.Finite(n.High), high, "write a value in HU, such as high = 1500")
@@ -136,7 +139,7 @@ func (n *Normalisation) check(d *document) {
 		n.Low, n.High = 0, 0
 		return
 	default:
-		methods := []string{Percentile, Hounsfield, None}
+		methods := []string{Percentile, Median, Hounsfield, None}
 		d.require(false, "normalisation.method", `%q is no method; %sunder [normalisation], write method = "%s"`, n.Method, Suggest(n.Method, methods), strings.Join(methods, `" or "`))
 	}
 	d.require(!(n.Low >= n.High), high, "%v is not above low; write the larger value here", n.High)

@@ -81,7 +81,7 @@ func LoadRecipe(path string) (*Recipe, error) {
 	r.check(d)
 	d.require(r.Network == "", "network", "training makes the network; remove this line")
 	d.require(r.Imbalance.Correction == "", "imbalance", "training fills this table; write correction under [training]")
-	d.require(r.Normalisation.Method != None, "normalisation.method", "training needs values of about 0 to 1; write %q or %q", Percentile, Hounsfield)
+	d.require(r.Normalisation.Method != None, "normalisation.method", "training needs values of about 0 to 1; write %q, %q or %q", Percentile, Median, Hounsfield)
 	d.require(len(r.Classes) != 1 && len(r.Classes) <= maxTrainedClasses, "classes",
 		`name the background and then 1 to %d classes, as in ["rest", "liver"]`, maxTrainedClasses-1)
 	r.checkTraining(d)

@@ -45,6 +45,9 @@ func newScale(w working, h *volume.Header, n config.Normalisation, threads int) 
 	switch {
 	case n.Method == config.Percentile:
 		s.low, s.high = percentile(n.Low), percentile(n.High)
+	case n.Method == config.Median:
+		unit := percentile(50) - lowest
+		s.low, s.high = lowest+float32(n.Low)*unit, lowest+float32(n.High)*unit
 	case n.Method == config.Hounsfield && inHU:
 		return scale{low: float32(n.Low), high: float32(n.High), air: airHU}
 	}

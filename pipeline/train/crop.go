@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"voxroom/config"
 	"voxroom/internal/nn"
 )
 
@@ -78,10 +79,17 @@ func (s *subject) crop(d dice, centre int32, dims [3]int, values []float32, labe
 	}
 }
 
-// shade changes the brightness and contrast of each channel by about a spread.
-func shade(d dice, values []float32, channels int, spread float64) {
+// shade changes each channel's contrast and brightness by as much as scans still differ after their normalisation.
+func shade(d dice, values []float32, channels int, method string) {
+	contrast, brightness := 0.15, 0.06
+	switch method {
+	case config.Hounsfield:
+		contrast, brightness = 0.02, 0.01
+	case config.Median:
+		contrast, brightness = 0.22, 0.025
+	}
 	for c := range channels {
-		gain, shift := float32(math.Exp(spread*d.NormFloat64())), float32(spread/2*d.NormFloat64())
+		gain, shift := float32(math.Exp(contrast*d.NormFloat64())), float32(brightness*d.NormFloat64())
 		for i := c; i < len(values); i += channels {
 			values[i] = gain*(values[i]-0.5) + 0.5 + shift
 		}

@@ -23,7 +23,7 @@ type reliability [probabilityBins + 1]struct{ voxels, hits float64 }
 func (t *labelled) imbalance(s *session) (config.Imbalance, error) {
 	classes := len(t.priors)
 	result, tables := config.Imbalance{Correction: s.recipe.Training.Correction}, make([]reliability, classes)
-	t.natural = true
+	t.anywhere = 1
 	for step := range min(calibrationCrops/len(s.examples), s.recipe.Training.Steps) {
 		probabilities := make([][]float32, len(s.examples))
 		if _, _, err := s.gradient(-1-step, true, func(i int, sample *grad.Sample) { probabilities[i] = slices.Clone(sample.Values[t.logits]) }); err != nil {

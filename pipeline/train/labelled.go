@@ -25,13 +25,13 @@ type labelled struct {
 	*learner
 	subjects []*subject
 	dims     [3]int // of a crop
-	spread   float64
+	method   string // of normalisation
 	values   ramps
 	// priors holds each class's share of the scans, and shares that of the loss.
 	priors, shares []float64
 	weights        []float32
-	// natural draws crops from anywhere, and not from each class in turn.
-	natural bool
+	// anywhere is the share of crops that lie where chance puts them. The others go to each class alike.
+	anywhere float64
 }
 
 // cropped is one example of a labelled task.
@@ -44,18 +44,16 @@ type cropped struct {
 
 func newLabelled(recipe *config.Recipe, subjects []*subject) (*labelled, error) {
 	classes, channels, seed := len(recipe.Classes), recipe.Inputs(), uint64(recipe.Training.Seed)
-	t := &labelled{subjects: subjects, priors: make([]float64, classes), shares: make([]float64, classes), spread: 0.12}
-	if recipe.Normalisation.Method == config.Hounsfield {
-		t.spread = 0.02
-	}
-	// The CNN weighs the classes alike, as its paper does. The U-Net goes half way there.
+	t := &labelled{subjects: subjects, priors: make([]float64, classes), shares: make([]float64, classes), method: recipe.Normalisation.Method}
+	// The CNN weighs the classes alike, as its paper does. The U-Net only leans that way.
 	balance := 1.0
 	if recipe.Training.Architecture == config.PaperCNN {
 		t.learner = newCNN(channels, classes, seed)
 		t.dims = [3]int{1, cnnField + 16*t.stride, cnnField + 16*t.stride}
 	} else {
 		count := (valueRampCount + channels - 1) / channels
-		t.values, balance = newRamps(count, 2/root(float32(count*channels)), evenMarks), 0.5
+		t.values, balance = newRamps(count, 2/root(float32(count*channels)), evenMarks), 0.25
+		t.anywhere = 0.3
 		t.learner, t.dims = newUNet(channels, recipe.Training.Widths, classes+count*channels, classes, seed), [3]int{5, 80, 80}
 	}
 
@@ -101,7 +99,7 @@ func (t *labelled) newExample() example {
 // cut picks a class, then a subject that has it, then a voxel of it there.
 func (c *cropped) cut(d dice) {
 	class := d.IntN(len(c.priors))
-	if c.natural {
+	if d.chance(c.anywhere) {
 		class = 0
 		for left := d.Float64() - c.priors[0]; left > 0 && class < len(c.priors)-1; left -= c.priors[class] {
 			class++
@@ -116,7 +114,7 @@ func (c *cropped) cut(d dice) {
 
 func (c *cropped) draw(d dice, input []float32) {
 	c.cut(d)
-	shade(d, c.clean, c.InputChannels, c.spread)
+	shade(d, c.clean, c.InputChannels, c.method)
 	// The difference of two even draws has a variance of 1/6, and costs less than a normal one.
 	noise := float32(max(d.between(-0.03, 0.06), 0) * math.Sqrt(6) / (1 << 32))
 	for i, v := range c.clean {

@@ -18,15 +18,12 @@ type palette interface {
 	draw(d dice, around float32) stuff
 	// marks are inputs between which the features change evenly.
 	marks() []float64
-	// spread is how much brightness and contrast differ between scans.
-	spread() float64
 }
 
 // anyContrast is for scans whose values have no unit.
 type anyContrast struct{}
 
 func (anyContrast) marks() []float64 { return evenMarks }
-func (anyContrast) spread() float64  { return 0.15 }
 
 func (anyContrast) draw(d dice, around float32) (s stuff) {
 	switch kind := d.Float64(); {
@@ -50,8 +47,6 @@ func (anyContrast) draw(d dice, around float32) (s stuff) {
 type hounsfield config.Normalisation
 
 func (h hounsfield) input(hu float64) float32 { return float32((hu - h.Low) / (h.High - h.Low)) }
-
-func (hounsfield) spread() float64 { return 0.01 }
 
 // marks lie closest among the soft tissues, where a few units tell one from the next.
 func (h hounsfield) marks() (marks []float64) {

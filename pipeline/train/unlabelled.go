@@ -28,12 +28,13 @@ type unlabelled struct {
 	*learner
 	subjects      []*subject
 	synthetic     float64 // the share of random scenes
+	method        string  // of normalisation
 	palette       palette
 	tones, values ramps
 }
 
 func newUnlabelled(recipe *config.Recipe, subjects []*subject) *unlabelled {
-	t := &unlabelled{subjects: subjects, synthetic: recipe.Training.Synthetic, palette: anyContrast{}}
+	t := &unlabelled{subjects: subjects, synthetic: recipe.Training.Synthetic, method: recipe.Normalisation.Method, palette: anyContrast{}}
 	if n := recipe.Normalisation; n.Method == config.Hounsfield {
 		t.palette = hounsfield(n)
 	}
@@ -62,7 +63,7 @@ func (e *scenes) draw(d dice, input []float32) {
 	} else {
 		s := e.subjects[d.IntN(len(e.subjects))]
 		s.crop(d, s.centres[0][d.IntN(len(s.centres[0]))], sceneDims, input, e.labels[:])
-		shade(d, input, n, e.palette.spread())
+		shade(d, input, n, e.method)
 		for c := range e.channels {
 			e.channels[c].adopt(d, input[c:], n)
 		}
