@@ -34,8 +34,8 @@ type Training struct {
 	Correction string `toml:"correction"`
 	// HoldOut names the patients that are scored and not trained on. Nil leaves the choice to the seed.
 	HoldOut []string `toml:"hold_out"`
-	// Unlabelled holds the values, in label files, of voxels whose class is not known.
-	Unlabelled []int `toml:"unlabelled"`
+	// Others says what a value in a label file is if no class has it. Left empty, it is a mistake.
+	Others string `toml:"others"`
 	// Synthetic is the share of the examples that are random scenes, where there are no classes.
 	Synthetic float64 `toml:"synthetic"`
 }
@@ -59,6 +59,12 @@ const (
 	PaperCNN = "cnn"
 	AdamW    = "adamw"
 	AdaDelta = "adadelta"
+)
+
+// What the values that no class has may be.
+const (
+	Background = "background"
+	Unlabelled = "unlabelled"
 )
 
 const (
@@ -125,10 +131,8 @@ func (r *Recipe) checkLabels(d *document) {
 	for _, name := range slices.Sorted(maps.Keys(r.Regions)) {
 		r.requireClasses(d, "regions."+name, r.Regions[name]...)
 	}
+	d.require(slices.Contains([]string{"", Background, Unlabelled}, r.Training.Others), "training.others", "write %q or %q", Background, Unlabelled)
 	meanings := map[int]string{}
-	for _, value := range r.Training.Unlabelled {
-		meanings[value] = "unlabelled"
-	}
 	for class, name := range r.Classes {
 		for _, value := range r.Values(class) {
 			d.require(meanings[value] == "", "labels."+name, "the value %d would mean both %s and %s; under [labels], give each class its own", value, meanings[value], name)

@@ -10,6 +10,12 @@ import (
 	"voxroom/pipeline/train"
 )
 
+func (s *site) keep(row api.Series, name string, where func(i, j, k int) bool) {
+	mask, _ := structure.Where([3]int(row.Dims), where).MarshalBinary()
+	_, err := s.client.SaveStructure(s.t.Context(), api.Structure{Work: newWork(row), Name: name, Mask: mask})
+	must(s.t, err)
+}
+
 // Users keep structures, an admin trains on them into models.d, and the daemon runs the result.
 func TestLabelTrainDeploy(t *testing.T) {
 	s := newSite(t)
@@ -17,15 +23,10 @@ func TestLabelTrainDeploy(t *testing.T) {
 		s.send(name, scan{seed: seed + 1, slices: 12})
 	}
 	rows := s.start().await("a:ready:1", "b:ready:1", "c:ready:1")
-	keep := func(row api.Series, name string, where func(i, j, k int) bool) {
-		mask, _ := structure.Where([3]int(row.Dims), where).MarshalBinary()
-		_, err := s.client.SaveStructure(t.Context(), api.Structure{Work: newWork(row), Name: name, Mask: mask})
-		must(t, err)
-	}
 	// The scans grow brighter slice by slice.
-	keep(rows["a"], "bright", func(_, _, k int) bool { return k >= 8 })
-	keep(rows["b"], " Bright", func(_, _, k int) bool { return k >= 8 })
-	keep(rows["b"], "something else", func(i, _, _ int) bool { return i < 8 })
+	s.keep(rows["a"], "bright", func(_, _, k int) bool { return k >= 8 })
+	s.keep(rows["b"], " Bright", func(_, _, k int) bool { return k >= 8 })
+	s.keep(rows["b"], "something else", func(i, _, _ int) bool { return i < 8 })
 	s.write("../bright.toml", []byte(`classes = ["rest", "bright"]
 normalisation = { method = "percentile", low = 0, high = 100 }
 training = { steps = 40, batch = 2, rate = 0.03, widths = [8, 8], hold_out = ["ID-Phantom^2"] }
@@ -48,4 +49,23 @@ scans = [{ saved = true }]`))
 		a, err := s.client.Analysis(t.Context(), row.Analysis)
 		return err == nil && len(a.Classes) == 2
 	})
+}
+
+func TestSavedStructuresBringTheirStudysChannels(t *testing.T) {
+	s := newSite(t)
+	for seed, name := range []string{"p_t1.nii", "p_t2.nii", "q_t2.nii"} {
+		s.write(name, s.nifti(scan{seed: seed + 1, slices: 12}))
+	}
+	rows := s.start().await("p_t1.nii:ready:1", "p_t2.nii:ready:1", "q_t2.nii:ready:1")
+	s.keep(rows["p_t2.nii"], "top", func(_, _, k int) bool { return k >= 8 })
+	s.keep(rows["q_t2.nii"], "top", func(_, _, k int) bool { return k >= 8 })
+	s.write("../pair.toml", []byte(`classes = ["rest", "top"]
+channels = [{ name = "t1" }, { name = "t2" }]
+normalisation = { method = "median", low = 0, high = 2 }
+training = { steps = 1, batch = 2, widths = [8, 8] }
+scans = [{ saved = true }]`))
+	output := s.run("train", s.dir+"/pair.toml")
+	if !strings.Contains(output, "training on 1 scans") || !strings.Contains(output, rows["q_t2.nii"].ID+`": left out: no series of the study fits its channel t1`) {
+		t.Error(output)
+	}
 }

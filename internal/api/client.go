@@ -77,6 +77,16 @@ func (c *Client) ReadVoxels(ctx context.Context, ref VolumeRef, offset int64, ds
 	return c.readRange(ctx, ref.path()+"/voxels", offset, dst)
 }
 
+// Volume returns a whole volume.
+func (c *Client) Volume(ctx context.Context, ref VolumeRef) (*volume.Volume, error) {
+	header, err := c.Header(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	v := &volume.Volume{Header: header, Data: volume.Allocate(header.Bytes())}
+	return v, c.ReadVoxels(ctx, ref, 0, v.Data)
+}
+
 // Preview returns a volume's middle slice, or the first of its 2D pictures, as a volume of one slice
 // and at most 128 pixels a side. Unlike Header and ReadVoxels, it does not count as viewing the series.
 func (c *Client) Preview(ctx context.Context, ref VolumeRef) (*volume.Volume, error) {

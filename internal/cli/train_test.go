@@ -20,7 +20,7 @@ import (
 const lesionRecipe = `classes = ["rest", "lesion"]
 channels = [{ name = "a" }, { name = "b" }]
 normalisation = { method = "percentile", low = 0.5, high = 99.5 }
-training = { steps = 50, batch = 2, rate = 0.03, widths = [8, 8], hold_out = ["p2"], unlabelled = [9] }
+training = { steps = 50, batch = 2, rate = 0.03, widths = [8, 8], hold_out = ["p2"], others = "unlabelled" }
 labels = { lesion = [5] }
 scans = [{ each = "patients", images = ["a.nii", "b.nii"], labels = "labels.nii" }]
 `
@@ -91,7 +91,7 @@ func TestTrainNamesWhatIsWrong(t *testing.T) {
 	for _, c := range []struct{ old, new, out, want string }{
 		{"", "", "taken", "exists; add --replace"},
 		{"", "", ".", "would replace the recipe"},
-		{"[5]", "[6]", "new", "no class has the value 5"},
+		{`, others = "unlabelled"`, "", "new", "no class has the value 9"},
 		{`"p2"`, `"p7"`, "new", `hold_out names "p7"`},
 		{`"p2"`, `"p0", "p1", "p2"`, "new", "no scan to train on"},
 		{`"b.nii"`, `"c.nii"`, "new", "p0/c.nii: no such file"},

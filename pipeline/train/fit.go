@@ -65,10 +65,10 @@ func newSession(recipe *config.Recipe, t task, threads int) (s *session, err err
 }
 
 // gradient runs a step's examples, and shows each to observe after its loss, unless that is nil.
-func (s *session) gradient(step int, frozen bool, observe func(i int, sample *grad.Sample)) (gradient []float32, loss float64, err error) {
+func (s *session) gradient(step int, share float32, observe func(i int, sample *grad.Sample)) (gradient []float32, loss float64, err error) {
 	seed, losses := uint64(s.recipe.Training.Seed), make([]float64, len(s.examples))
 	gradient, err = s.tape.Gradient(grad.Step{
-		Frozen: frozen, Seed: seed<<32 + uint64(step),
+		Share: share, Seed: seed<<32 + uint64(step),
 		Fill: func(i int, input []float32) { s.examples[i].draw(newDice(seed, step, i), input) },
 		Loss: func(i int, sample *grad.Sample) {
 			if losses[i] = s.examples[i].loss(sample); observe != nil {
@@ -86,7 +86,12 @@ func (s *session) gradient(step int, frozen bool, observe func(i int, sample *gr
 func (s *session) step() (loss float64, err error) {
 	settings := s.recipe.Training
 	done := float64(s.steps()+1) / float64(settings.Steps+1)
-	gradient, loss, err := s.gradient(s.steps()+1, done > 1-frozenShare, nil)
+	// The running averages span about a quarter of the steps so far, and at most fifty.
+	share := max(4/float32(s.steps()+4), 0.02)
+	if done > 1-frozenShare {
+		share = 0
+	}
+	gradient, loss, err := s.gradient(s.steps()+1, share, nil)
 	if err != nil {
 		return loss, err
 	}

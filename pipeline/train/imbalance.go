@@ -26,7 +26,7 @@ func (t *labelled) imbalance(s *session) (config.Imbalance, error) {
 	t.anywhere = 1
 	for step := range min(calibrationCrops/len(s.examples), s.recipe.Training.Steps) {
 		probabilities := make([][]float32, len(s.examples))
-		if _, _, err := s.gradient(-1-step, true, func(i int, sample *grad.Sample) { probabilities[i] = slices.Clone(sample.Values[t.logits]) }); err != nil {
+		if _, _, err := s.gradient(-1-step, 0, func(i int, sample *grad.Sample) { probabilities[i] = slices.Clone(sample.Values[t.logits]) }); err != nil {
 			return result, err
 		}
 		for i, e := range s.examples {

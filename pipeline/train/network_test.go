@@ -15,13 +15,13 @@ import (
 )
 
 // forward returns every tensor of a network in training, for one input.
-func forward(t *testing.T, l *learner, dims [3]int, input []float32, frozen bool) (tensors [][]float32) {
+func forward(t *testing.T, l *learner, dims [3]int, input []float32, share float32) (tensors [][]float32) {
 	t.Helper()
 	tape, err := grad.NewTape(l.Network, dims, 1, 1)
 	if err == nil {
 		_, err = tape.Gradient(grad.Step{
-			Frozen: frozen,
-			Fill:   func(_ int, dst []float32) { copy(dst, input) },
+			Share: share,
+			Fill:  func(_ int, dst []float32) { copy(dst, input) },
 			Loss: func(_ int, s *grad.Sample) {
 				for _, values := range s.Values {
 					tensors = append(tensors, slices.Clone(values))
@@ -52,7 +52,7 @@ func TestDenseEqualsPatchByPatch(t *testing.T) {
 	const channels, width, height = 2, 37, 70
 	l, image := newCNN(channels, 3, 1), nntest.Noise(1, channels*width*height)
 	patch := [3]int{1, cnnField, cnnField}
-	forward(t, l, patch, nntest.Noise(2, channels*cnnField*cnnField), false) // moves the running averages
+	forward(t, l, patch, nntest.Noise(2, channels*cnnField*cnnField), 0.5) // moves the running averages
 	dense, dim := deployedFeatures(t, l, [3]int{1, height, width}, image), l.Channels(l.features)
 	for _, at := range [][2]int{{0, 0}, {36, 69}, {17, 30}, {18, 31}, {5, 64}} {
 		var input []float32
@@ -62,7 +62,7 @@ func TestDenseEqualsPatchByPatch(t *testing.T) {
 				input = append(input, image[pixel*channels:][:channels]...)
 			}
 		}
-		want := forward(t, l, patch, input, true)[l.features]
+		want := forward(t, l, patch, input, 0)[l.features]
 		if e := nntest.Error(dense[(at[1]*width+at[0])*dim:][:dim], want); e > 1e-4 || dim != 200 {
 			t.Errorf("pixel %v: error %g in %d features", at, e, dim)
 		}
@@ -72,7 +72,7 @@ func TestDenseEqualsPatchByPatch(t *testing.T) {
 func TestFeaturesAreAsFarApartAsWhatTheyRestore(t *testing.T) {
 	dims := [3]int{3, 16, 24}
 	l, input := newUNet(1, []int{16, 32, 32}, targetCount, 2, 1), nntest.Noise(1, 3*16*24)
-	features, restored := deployedFeatures(t, l, dims, input), forward(t, l, dims, input, true)[l.restored]
+	features, restored := deployedFeatures(t, l, dims, input), forward(t, l, dims, input, 0)[l.restored]
 	distance := func(values []float32, dim, voxel int) (sum float64) {
 		for d := range dim {
 			sum += math.Pow(float64(values[d]-values[voxel*dim+d]), 2)

@@ -56,7 +56,7 @@ func (c Chooser) TypeOf(s *Series) classifier.Result {
 func (c Chooser) Choose(s *Series, others []*Series) Choice {
 	choice := Choice{Result: c.TypeOf(s)}
 	for _, m := range c.candidates(s, choice.Type) {
-		channels, obstacle := c.gather(m, s, others)
+		channels, obstacle := c.Gather(m, s, others)
 		if obstacle == "" {
 			choice.Model, choice.Channels = m, channels
 			return choice
@@ -87,8 +87,8 @@ func meets(m *config.Model, s *Series) bool {
 	return s.Brain != nil || !slices.Contains(m.Requires, config.SkullStripped)
 }
 
-// gather returns the model's inputs for a series, or else what stands in the way.
-func (c Chooser) gather(m *config.Model, s *Series, others []*Series) (channels []*Series, obstacle string) {
+// Gather returns the model's inputs for a series, or else what stands in the way.
+func (c Chooser) Gather(m *config.Model, s *Series, others []*Series) (channels []*Series, obstacle string) {
 	if !meets(m, s) {
 		return nil, "it takes only skull-stripped brains"
 	}

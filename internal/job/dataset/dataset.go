@@ -13,11 +13,8 @@ import (
 
 	"voxroom/config"
 	"voxroom/ingest"
-	"voxroom/ingest/input"
 	"voxroom/internal/api"
-	"voxroom/internal/job/labels"
 	"voxroom/internal/job/read"
-	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 	"voxroom/pipeline/train"
 )
@@ -140,60 +137,4 @@ func (f Finder) readImage(ctx context.Context, path string) (v *volume.Volume, i
 		err = errors.New("it holds no scan")
 	}
 	return v, identity, err
-}
-
-// readLabels gives each label of a file to the class that has its value, or in a DICOM segmentation its name.
-func (f Finder) readLabels(ctx context.Context, scan *train.Scan, identity volume.Identity, path string, only []string) error {
-	header := scan.Volumes[0].Header
-	// The recipe is the user's word that the two belong together.
-	found, err := labels.Read(ctx, labels.Request{File: input.Path(path), Scan: header, Identity: identity, Trust: true, MayBeEmpty: true})
-	if err != nil {
-		return err
-	}
-	for _, warning := range found.Warnings {
-		f.Warn(path, warning)
-	}
-	scan.Masks, scan.Unknown = make([]*structure.Mask, len(f.Recipe.Classes)), structure.Empty(header.Dims)
-	for class, name := range f.Recipe.Classes[1:] {
-		if only == nil || slices.Contains(only, name) {
-			scan.Masks[class+1] = structure.Empty(header.Dims)
-		}
-	}
-	marked := structure.Empty(header.Dims)
-	for i, s := range found.Structures {
-		mask, value, class := new(structure.Mask), found.Values[i], -1
-		if err := mask.UnmarshalBinary(s.Mask); err != nil {
-			return err
-		}
-		if marked = marked.Union(mask); s.Review && i == 0 {
-			f.Warn(path, "nothing in the file shows that it is this scan's, or which way round it lies")
-		}
-		if found.Named {
-			class = f.classOf(s.Name)
-		}
-		for c := range f.Recipe.Classes {
-			if class < 0 && slices.Contains(f.Recipe.Values(c), value) {
-				class = c
-			}
-		}
-		switch {
-		case class < 0 && slices.Contains(f.Recipe.Training.Unlabelled, value):
-			scan.Unknown = scan.Unknown.Union(mask)
-		case class < 0:
-			return fmt.Errorf("no class has the value %d; give it to one under [labels], or list it as unlabelled under [training]", value)
-		case class > 0 && scan.Masks[class] == nil:
-			return fmt.Errorf("it marks %q, which its [[scans]] table leaves out of only", f.Recipe.Classes[class])
-		case class > 0:
-			scan.Masks[class] = scan.Masks[class].Union(mask)
-		}
-	}
-	if slices.Contains(f.Recipe.Training.Unlabelled, 0) {
-		scan.Unknown = scan.Unknown.Union(structure.Where(header.Dims, func(i, j, k int) bool { return !marked.At(i, j, k) }))
-	}
-	return nil
-}
-
-// classOf returns the class of a name as people type it, or -1.
-func (f Finder) classOf(name string) int {
-	return slices.IndexFunc(f.Recipe.Classes, func(class string) bool { return strings.EqualFold(class, strings.TrimSpace(name)) })
 }

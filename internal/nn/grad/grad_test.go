@@ -51,12 +51,12 @@ func smallNetwork(dropout float32) *nn.Network {
 func input(sample int) []float32 { return nntest.Noise(uint64(100+sample), 2*dims[0]*dims[1]*dims[2]) }
 
 // run returns a loss, which weighs each output by seeded noise, its gradient, and the first sample's logits.
-func run(t *testing.T, net *nn.Network, tape *grad.Tape, frozen bool) (loss float64, gradient, logits []float32) {
+func run(t *testing.T, net *nn.Network, tape *grad.Tape, share float32) (loss float64, gradient, logits []float32) {
 	t.Helper()
 	var losses [batch]float64
 	gradient, err := tape.Gradient(grad.Step{
-		Frozen: frozen,
-		Fill:   func(i int, dst []float32) { copy(dst, input(i)) },
+		Share: share,
+		Fill:  func(i int, dst []float32) { copy(dst, input(i)) },
 		Loss: func(i int, s *grad.Sample) {
 			for _, output := range net.Outputs() {
 				copy(s.Deltas[output], nntest.Noise(uint64(i)+uint64(output), len(s.Values[output])))
@@ -85,14 +85,12 @@ func newTape(t *testing.T, net *nn.Network, threads int) *grad.Tape {
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
-	for _, frozen := range []bool{false, true} {
-		t.Run(fmt.Sprint("frozen=", frozen), func(t *testing.T) {
+	for _, share := range []float32{1, 0} {
+		t.Run(fmt.Sprint("share=", share), func(t *testing.T) {
 			net := smallNetwork(0.3)
 			parameters, tape := grad.Parameters(net), newTape(t, net, 1)
-			for range 300 { // settles the running averages
-				run(t, net, tape, false)
-			}
-			_, gradient, _ := run(t, net, tape, frozen)
+			run(t, net, tape, 1) // sets the running averages
+			_, gradient, _ := run(t, net, tape, share)
 			first := 0
 			for i, layer := range net.Layers {
 				var parts [][]float32
@@ -110,9 +108,9 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 						const h = 2e-3
 						held := parameters[p]
 						parameters[p] = held + h
-						above, _, _ := run(t, net, tape, frozen)
+						above, _, _ := run(t, net, tape, share)
 						parameters[p] = held - h
-						below, _, _ := run(t, net, tape, frozen)
+						below, _, _ := run(t, net, tape, share)
 						parameters[p] = held
 						got, want = append(got, gradient[p]), append(want, float32((above-below)/(2*h)))
 					}
@@ -134,7 +132,7 @@ func TestThreadsChangeNoGradient(t *testing.T) {
 	var gradients [][]float32
 	for _, threads := range []int{1, 2, 7} {
 		net := smallNetwork(0.5)
-		_, gradient, _ := run(t, net, newTape(t, net, threads), false)
+		_, gradient, _ := run(t, net, newTape(t, net, threads), 1)
 		if gradients = append(gradients, gradient); !slices.Equal(gradient, gradients[0]) {
 			t.Errorf("%d threads give another gradient than one", threads)
 		}
@@ -144,10 +142,8 @@ func TestThreadsChangeNoGradient(t *testing.T) {
 func TestDeployedNetworkIsTheFrozenOne(t *testing.T) {
 	net := smallNetwork(0)
 	tape := newTape(t, net, 1)
-	for range 20 {
-		run(t, net, tape, false)
-	}
-	_, _, want := run(t, net, tape, true)
+	run(t, net, tape, 0.7)
+	_, _, want := run(t, net, tape, 0)
 	deployed := grad.Deployed(net)
 	for _, layer := range deployed.Layers {
 		if _, ok := layer.Op.(*nn.Pointwise); ok {
@@ -169,7 +165,7 @@ func TestDeployedNetworkIsTheFrozenOne(t *testing.T) {
 		renamed = append(renamed, apart.Add(layer.Name, op, inputs...))
 	}
 	apart.Features, apart.Classes = renamed[deployed.Features], renamed[deployed.Classes]
-	if _, _, got := run(t, apart, newTape(t, apart, 1), true); nntest.Error(got, want) > 1e-4 {
+	if _, _, got := run(t, apart, newTape(t, apart, 1), 0); nntest.Error(got, want) > 1e-4 {
 		t.Errorf("error %g", nntest.Error(got, want))
 	}
 }

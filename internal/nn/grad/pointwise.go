@@ -10,10 +10,7 @@ import (
 	"voxroom/internal/nn/cpu"
 )
 
-const (
-	epsilon  = 1e-5 // added to a variance
-	momentum = 0.02 // the share of each batch in the running averages
-)
+const epsilon = 1e-5 // added to a variance
 
 // normState is a batch norm as the present batch met it.
 type normState struct {
@@ -92,17 +89,17 @@ func (t *Tape) voxels(layer int) float64 {
 }
 
 // normalised returns a batch norm as it acts on this batch.
-func (t *Tape) normalised(layer int, op *Norm, frozen bool) *nn.Pointwise {
+func (t *Tape) normalised(layer int, op *Norm, share float32) *nn.Pointwise {
 	state := normState{mean: slices.Clone(op.Mean), variance: slices.Clone(op.Variance)}
-	if !frozen {
+	if share > 0 {
 		// With the input as its own delta, and no rectifier, the sums are Σx² and Σx.
 		input := t.net.Layers[layer].Inputs[0]
 		squares, sums, _ := t.unrectify(layer, *NewPointwise(len(op.Scale), 1), func(s *Sample) []nn.Plane { return t.planes(s.Values, input) })
 		for c := range sums {
 			mean := sums[c] / t.voxels(layer)
 			state.mean[c], state.variance[c] = float32(mean), float32(max(squares[c]/t.voxels(layer)-mean*mean, 0))
-			op.Mean[c] += momentum * (state.mean[c] - op.Mean[c])
-			op.Variance[c] += momentum * (state.variance[c] - op.Variance[c])
+			op.Mean[c] += share * (state.mean[c] - op.Mean[c])
+			op.Variance[c] += share * (state.variance[c] - op.Variance[c])
 		}
 	}
 	state.op = op.at(state.mean, state.variance)

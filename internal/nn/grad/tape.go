@@ -100,9 +100,10 @@ type Step struct {
 	Fill func(i int, input []float32)
 	// Loss reads the values of the network's outputs, and writes their deltas.
 	Loss func(i int, s *Sample)
-	// Frozen makes the batch norms use their running averages, and leave them as they are.
-	Frozen bool
-	Seed   uint64 // of dropout
+	// Share is this batch's in the running averages of the batch norms. At 0 they are frozen: they use
+	// those averages, and not the batch's own.
+	Share float32
+	Seed  uint64 // of dropout
 }
 
 // Gradient returns the derivative of the samples' summed losses at the network's present weights.
@@ -122,7 +123,7 @@ func (t *Tape) Gradient(step Step) ([]float32, error) {
 		case *nn.Pointwise:
 			t.pointwise(i, op)
 		case *Norm:
-			t.pointwise(i, t.normalised(i, op, step.Frozen))
+			t.pointwise(i, t.normalised(i, op, step.Share))
 		case *Dropout:
 			t.dropout(i, op, step.Seed)
 		}
@@ -143,7 +144,7 @@ func (t *Tape) Gradient(step Step) ([]float32, error) {
 		case *nn.Pointwise:
 			t.pointwiseBack(i, op)
 		case *Norm:
-			t.normBack(i, op, step.Frozen)
+			t.normBack(i, op, step.Share == 0)
 		case *Dropout:
 			t.dropoutBack(i)
 		}
