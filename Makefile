@@ -11,7 +11,7 @@ CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 RACE_PACKAGES = ./daemon/... ./ingest ./internal/api/... ./internal/explore/mesh ./internal/explore/quantify ./internal/explore/strokes ./internal/export ./internal/job/... ./internal/nn/cpu ./internal/parallel ./pipeline ./viewer
 
 .PHONY: install deb deb-check
-.PHONY: build demo test lint generate classifier classifier-report clean
+.PHONY: build demo test lint generate classifier classifier-report classifier-compare clean
 
 build: ## Write the executables to bin/
 	@scripts/install-packages build
@@ -81,6 +81,9 @@ classifier: ## Train the embedded classifier on the corpus
 
 classifier-report: ## Print the classifier's scores and confusion tables
 	go run ./classifier/train -corpus "$(CORPUS)" -evaluate
+
+classifier-compare: ## Print the classifier paper's comparisons, and what one lesson does
+	go run ./classifier/train -corpus "$(CORPUS)" -compare
 
 .PHONY: bench-ingest
 bench-ingest: build ## Time convert beside dcm2niix and SimpleITK (bench/ingest/requirements.txt)

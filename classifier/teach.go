@@ -14,8 +14,8 @@ type Lesson struct {
 const (
 	teachingRate   = 4e-4
 	teachingEpochs = 30
-	// A step of training sees these many kept samples and lessons.
-	keptPerStep, lessonsPerStep = 32, 6
+	// A step of training sees these many kept samples, and from the fewest to as many lessons.
+	keptPerStep, fewestPerStep = 32, 6
 	// lessonNoise is in standard deviations of each feature.
 	lessonNoise = 0.5
 )
@@ -61,7 +61,7 @@ func Teach(lessons []Lesson) (*Classifier, Progress) {
 
 	samples := unpackSamples(keptSamples)
 	standard := NewStandard(samples)
-	kept, taught := Group{PerStep: keptPerStep}, Group{PerStep: lessonsPerStep, Noise: lessonNoise}
+	kept, taught := Group{PerStep: keptPerStep}, Group{PerStep: min(max(len(lessons), fewestPerStep), keptPerStep), Noise: lessonNoise}
 	for _, features := range samples {
 		target := make([]float32, len(c.types))
 		copy(target, original.network.Outputs(features))
@@ -80,7 +80,9 @@ func Teach(lessons []Lesson) (*Classifier, Progress) {
 		return true
 	}
 	standard.unfoldFrom(c.network)
-	progress := c.network.Retrain(Schedule{Rate: teachingRate, EpochLimit: teachingEpochs, Settled: learnt}, kept, taught)
+	// More lessons than kept samples make longer epochs, and so get fewer.
+	limit := max(min(teachingEpochs*len(samples)/len(lessons), teachingEpochs), 2)
+	progress := c.network.Retrain(Schedule{Rate: teachingRate, EpochLimit: limit, Settled: learnt}, kept, taught)
 	standard.FoldInto(c.network)
 	return c, progress
 }

@@ -2,6 +2,7 @@
 //
 //	train -corpus DIR -out classifier
 //	train -corpus DIR -evaluate
+//	train -corpus DIR -compare
 package main
 
 import (
@@ -20,16 +21,17 @@ func main() {
 	corpus := flag.String("corpus", "", "folder of the scans that corpus.csv lists")
 	out := flag.String("out", "", "train on the scans marked train, and write the weights and kept samples to this folder")
 	evaluate := flag.Bool("evaluate", false, "print the scores of the embedded weights and of leaving one patient out")
+	comparing := flag.Bool("compare", false, "print the paper's comparisons, and what one lesson does")
 	flag.Parse()
-	if err := run(*corpus, *out, *evaluate); err != nil {
+	if err := run(*corpus, *out, *evaluate, *comparing); err != nil {
 		fmt.Fprintln(os.Stderr, "train:", err)
 		os.Exit(1)
 	}
 }
 
-func run(corpus, out string, evaluate bool) error {
-	if corpus == "" || evaluate == (out != "") {
-		return errors.New("give -corpus, and either -out or -evaluate")
+func run(corpus, out string, evaluate, comparing bool) error {
+	if corpus == "" || count(evaluate)+count(comparing)+count(out != "") != 1 {
+		return errors.New("give -corpus, and one of -out, -evaluate and -compare")
 	}
 	scans, err := readManifest(corpus)
 	if err != nil {
@@ -37,6 +39,14 @@ func run(corpus, out string, evaluate bool) error {
 	}
 	if evaluate {
 		return report(os.Stdout, scans)
+	}
+	if comparing {
+		all, err := examineAll(scans)
+		if err == nil {
+			compare(os.Stdout, all)
+			tryLessons(os.Stdout, all)
+		}
+		return err
 	}
 	samples, err := makeSamples(withUse(scans, useTrain))
 	if err != nil {
