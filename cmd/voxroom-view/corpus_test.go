@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"image"
+	"image/color"
 	"math"
 	"os"
 	"path/filepath"
@@ -49,7 +50,7 @@ func valueAt(v *volume.Volume, g volume.Grid, patient volume.Vec) (float64, bool
 
 // likeness correlates the axial pane with the middle slice, taken with right and down as given.
 func likeness(picture image.Image, v *volume.Volume, right, down volume.Vec) float64 {
-	axial, g := pane(viewer.Axial), v.Grid()
+	g := v.Grid()
 	place := fitted(g, axial, right, down, 1.04)
 	var drawn, stored []float64
 	count(axial.Inset(60), func(x, y int) bool {
@@ -111,7 +112,7 @@ func TestRealScansGoFromDropToPicture(t *testing.T) {
 func showSkeleton(t *testing.T, d *desktop) {
 	labels, err := nifti.ReadFile(corpus.Path(t, "labelled/ct-organs/abdomen/labels.nii.gz"))
 	must(t, err)
-	solid, g := pane(viewer.Solid), labels.Grid()
+	g := labels.Grid()
 	place, bone := fitted(g, solid, volume.Vec{1, 0, 0}, volume.Vec{0, 0, -1}, 1.25), map[image.Point]bool{}
 	bones := count(solid, func(x, y int) bool {
 		for depth := -300.0; depth < 300 && !bone[image.Pt(x, y)]; depth += 3 {
@@ -121,11 +122,13 @@ func showSkeleton(t *testing.T, d *desktop) {
 		return bone[image.Pt(x, y)]
 	})
 
-	boxes := viewertest.Blobs(d.picture(), image.Rect(structures.Max.X-42, structures.Min.Y+120, structures.Max.X, structures.Max.Y-90), 100, viewertest.Coloured)
-	if len(boxes) == 0 {
-		t.Fatal("no structure is ticked in the tree")
+	// The first row with a picture is the densest.
+	pictures := viewertest.Blobs(d.picture(), image.Rect(structures.Min.X, structures.Min.Y+120, structures.Min.X+120, structures.Max.Y-90), 400,
+		func(c color.RGBA) bool { return c == color.RGBA{A: 255} })
+	if len(pictures) == 0 {
+		t.Fatal("the tree has no row with a picture")
 	}
-	d.do("mousemove %d %.0f; click 1", structures.Max.X-100, boxes[0].Y)
+	d.do("mousemove %d %.0f; click 1", structures.Max.X-100, pictures[0].Y)
 	for clicks := 1; ; clicks++ {
 		picture := d.rest()
 		drawn := func(x, y int) bool { return viewertest.Coloured(at(picture, x, y)) }

@@ -17,11 +17,14 @@ import (
 
 // desktop is the viewer's window, filling the screen of an X server.
 type desktop struct {
-	t      *testing.T
-	env    []string
-	frames string // the file in which the server keeps its screen
-	server int    // process IDs
-	viewer int
+	t       *testing.T
+	env     []string
+	display string
+	socket  string
+	frames  string // the file in which the server keeps its screen
+	server  int    // process IDs
+	viewer  int
+	stop    func() // ends the viewer, which must succeed
 }
 
 func newDesktop(t *testing.T, socket string) *desktop {
@@ -37,15 +40,20 @@ func newDesktop(t *testing.T, socket string) *desktop {
 	pid, _ := launch(t, server)
 	number, err := bufio.NewReader(announcement).ReadString('\n')
 	must(t, err)
-	d := &desktop{t: t, server: pid, env: append(os.Environ(), "DISPLAY=:"+strings.TrimSpace(number)), frames: filepath.Join(dir, "Xvfb_screen0")}
-	d.viewer, _ = launch(t, d.command(filepath.Join(bin, "voxroom-view"), "--socket", socket))
-	d.await("the window", func(p image.Image) bool { return at(p, 5, 5).B > 0 })
+	d := &desktop{t: t, server: pid, display: ":" + strings.TrimSpace(number), socket: socket, frames: filepath.Join(dir, "Xvfb_screen0")}
+	d.env = append(os.Environ(), "DISPLAY="+d.display)
+	d.start()
 	t.Cleanup(func() {
 		if t.Failed() {
 			keep(t, d.picture())
 		}
 	})
 	return d
+}
+
+func (d *desktop) start(args ...string) {
+	d.viewer, d.stop = launch(d.t, d.command(filepath.Join(bin, "voxroom-view"), append(args, "--socket", d.socket)...))
+	d.await("the window", func(p image.Image) bool { return at(p, 5, 5).B > 0 })
 }
 
 // keep saves a picture where `go test -artifacts` keeps it.

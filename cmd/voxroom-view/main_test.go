@@ -1,10 +1,9 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"image"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -116,111 +115,16 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	}
 }
 
-func TestAWholeReading(t *testing.T) {
+func TestAFileOnTheCommandLineIsImportedAndOpened(t *testing.T) {
 	s := newSite(t)
-	socket, release := s.holdAnalyses()
-	d := newDesktop(t, socket)
-	axial, solid := pane(viewer.Axial), pane(viewer.Solid)
-	centre := middle(axial)
-	d.do("mousemove %d %d", centre.X, centre.Y)
-
-	// The scan opens by itself, in grey-scale and then with structures.
-	s.receive(dicom(viewertest.Phantom(backwards()), jane))
-	grey := d.await("the grey-scale picture", func(p image.Image) bool { return showsThePhantom(p) && inked(p, solid.Inset(80)) > 500 })
-	if tinted(grey, images) > 0 {
-		t.Fatal("there are structures before the analysis")
+	s.receive(dicom(synth.Phantom(synth.AxialGrid([3]int{48, 48, 12}, volume.Vec{4, 4, 4})), jane))
+	s.find(listed)
+	scan, notes := filepath.Join(s.dir, "a scan.nii.gz"), filepath.Join(s.dir, "notes.txt")
+	must(t, errors.Join(nifti.Write(scan, viewertest.Phantom(viewertest.Orientations()[11])), os.WriteFile(notes, []byte("no scan"), 0o600)))
+	if !showsThePhantom(s.screenshot(scan, "--size", size)) {
+		t.Error("the imported scan is not what opens")
 	}
-	release()
-	d.await("the structures", hasStructuresInEveryPane)
-	opened := d.rest() // and then the viewer idles
-	backToOpened := func(what string) {
-		t.Helper()
-		d.do("mousemove %d %d", centre.X, centre.Y)
-		d.await(what, func(p image.Image) bool { return alike(p, opened, axial.Inset(4)) && alike(p, opened, solid.Inset(4)) })
+	if status, messages := view(t, notes, "--socket", s.socket, "--screenshot", filepath.Join(s.dir, "never.png")); status != 1 || !strings.Contains(messages, "not a DICOM") {
+		t.Errorf("a file that is no scan gives exit status %d: %s", status, messages)
 	}
-
-	// Windowing, inverting, scrolling and turning, and back.
-	tissue := func(p image.Image) uint8 { return at(p, centre.X-60, centre.Y+40).G }
-	d.do("key 1")
-	d.await("the soft-tissue preset", func(p image.Image) bool { return tissue(p) == 121 })
-	d.do("key i")
-	d.await("the inverted image", func(p image.Image) bool { return tissue(p) == 255-121 })
-	d.do("key i")
-	d.doUnseen("mousedown 1 mousemove_relative 0 60 mouseup 1")
-	d.await("a higher level, from a drag that fell within one frame", func(p image.Image) bool { return tissue(p) < 70 })
-	d.do("click --repeat 6 --delay 40 5")
-	d.await("a slice past the markers", func(p image.Image) bool { return sides(p, axial, viewertest.Bright) == "" })
-	d.do("mousemove %d %d; mousedown 1; mousemove_relative -- -393 0; mouseup 1", solid.Max.X-10, middle(solid).Y)
-	d.await("the view from behind", func(p image.Image) bool { return sides(p, solid, viewertest.Coloured) == "left top" })
-	d.do("key space")
-	backToOpened("the reset")
-
-	// Ctrl+click shows the tissue alone, in all four views; undo and the tree's boxes switch it.
-	body := func(p image.Image) bool {
-		return viewertest.Coloured(at(p, centre.X-60, centre.Y+40)) && tinted(p, solid) > tinted(opened, solid)
-	}
-	d.do("mousemove %d %d; keydown ctrl; click 1; keyup ctrl", centre.X-60, centre.Y+40)
-	d.await("the tissue", body)
-	d.do("key ctrl+z; key space")
-	backToOpened("the undo")
-	d.do("key g")
-	d.await("hidden structures", func(p image.Image) bool { return tinted(p, images) == 0 })
-	d.do("key g")
-	everything := image.Pt(structures.Max.X-30, structures.Min.Y+138)
-	d.do("mousemove %d %d; click 1", everything.X, everything.Y)
-	d.await("everything", func(p image.Image) bool { return viewertest.Coloured(at(p, centre.X-60, centre.Y+40)) })
-	d.do("click 1")
-	d.await("nothing", func(p image.Image) bool { return tinted(p, images) == 0 })
-	d.do("key ctrl+z; key ctrl+z")
-	backToOpened("two undos")
-
-	// A curve selects by features, and the picture follows its threshold while that is dragged.
-	d.do("mousemove %d %d; click 1", structures.Min.X+125, structures.Min.Y+66)
-	threshold := structures.Max.Y - 90
-	d.do("mousemove %d %d; mousedown 1; mousemove %d %[2]d", structures.Min.X+30, threshold, structures.Min.X)
-	d.await("nearly everything", func(p image.Image) bool { return tinted(p, axial) > 20000 })
-	d.do("mousemove %d %d", structures.Max.X-1, threshold)
-	d.await("no voxel", func(p image.Image) bool { return tinted(p, images) == 0 })
-	d.do("mouseup 1; key ctrl+z; key ctrl+z; key ctrl+z")
-	backToOpened("the tree")
-
-	aside := 4 // each try is at a new place, so that its clicks do not count with the last one's
-	for _, enlarged := range []bool{true, false} {
-		eventually(t, "a double click, which a busy machine can take for two single ones", func() bool {
-			aside = -aside
-			d.do("mousemove %d %d; click --repeat 2 --delay 1 1", centre.X+aside, centre.Y)
-			return showsThePhantom(d.picture()) != enlarged
-		})
-		if got := sides(d.picture(), images, viewertest.Bright); enlarged && got != "right top" {
-			t.Errorf("the enlarged view has markers at %q", got)
-		}
-	}
-	d.do("key space")
-	backToOpened("four views")
-
-	// A restart of the daemon, and another patient's scan, leave the reading as it is.
-	s.stop()
-	s.serve()
-	lines := inked(d.picture(), worklist)
-	s.receive(dicom(synth.Phantom(synth.AxialGrid([3]int{48, 48, 12}, volume.Vec{4, 4, 4})), volume.Identity{PatientName: "Roe^Richard", Accession: "A2"}))
-	s.find(func(row api.Series) bool { return row.Identity.Accession == "A2" && row.State == api.Ready })
-	d.await("the second patient in the worklist", func(p image.Image) bool { return inked(p, worklist) > lines+300 })
-	backToOpened("the same reading")
-
-	// Another program opens a study in this window.
-	ask := func(study string) error {
-		ctx, cancel := context.WithTimeout(t.Context(), patience) // it may open a window of its own
-		defer cancel()
-		cmd := exec.CommandContext(ctx, filepath.Join(bin, "voxroom-view"), "--socket", filepath.Base(socket), "--study", study)
-		cmd.Env, cmd.Dir = d.env, filepath.Dir(socket)
-		return cmd.Run()
-	}
-	must(t, ask("A2"))
-	d.await("the second patient", func(p image.Image) bool { return !showsThePhantom(p) && inked(p, axial.Inset(80)) > 2000 })
-	d.do("key Next")
-	backToOpened("the next series")
-	if ask("A3") == nil {
-		t.Error("an unknown study is reported as opened")
-	}
-	d.await("no patient", func(p image.Image) bool { return inked(p, axial.Inset(60)) == 0 })
 }

@@ -38,13 +38,22 @@ func (u *UI) sessionKeys() map[string]func() {
 	return map[string]func(){
 		"page down": func() { s.OpenNeighbour(1) },
 		"page up":   func() { s.OpenNeighbour(-1) },
-		"escape":    func() { s.Tool, u.kept.dialog = nil, dialog{} },
+		"escape":    u.backOut,
 		"h":         u.toggleIdentity,
 		"g":         func() { s.HideStructures = !s.HideStructures },
 		"o":         func() { s.OutlineOnly = !s.OutlineOnly },
 		"f":         func() { u.hideSides = !u.hideSides },
 		"x":         func() { u.hideCrosshair = !u.hideCrosshair },
 		"?":         func() { u.helpWanted = true },
+	}
+}
+
+// backOut closes a notice, or else puts down the tool and closes the dialog.
+func (u *UI) backOut() {
+	if _, _, news := u.session.Notice(); news {
+		u.session.Dismiss()
+	} else {
+		u.session.Tool, u.kept.dialog = nil, dialog{}
 	}
 }
 

@@ -77,13 +77,16 @@ func applyTheme(scale float32) {
 		panel:   {imgui.ColWindowBg, imgui.ColPopupBg, imgui.ColScrollbarBg},
 		raised:  {imgui.ColFrameBg, imgui.ColButton},
 		hovered: {imgui.ColFrameBgHovered, imgui.ColFrameBgActive, imgui.ColButtonHovered, imgui.ColHeaderHovered, imgui.ColScrollbarGrab},
-		faint:   {imgui.ColBorder, imgui.ColSeparator, imgui.ColScrollbarGrabHovered, imgui.ColScrollbarGrabActive, imgui.ColSliderGrab},
+		faint:   {imgui.ColBorder, imgui.ColScrollbarGrabHovered, imgui.ColScrollbarGrabActive},
 		chosen:  {imgui.ColButtonActive, imgui.ColHeader, imgui.ColHeaderActive, imgui.ColTextSelectedBg},
-		accent:  {imgui.ColCheckMark, imgui.ColSliderGrabActive},
+		accent:  {imgui.ColCheckMark},
+		rule:    {imgui.ColSeparator},
 	} {
 		for _, part := range parts {
 			colours[part] = c.vec(1)
 		}
 	}
+	// A slider's text can be read through its grip.
+	colours[imgui.ColSliderGrab], colours[imgui.ColSliderGrabActive] = accent.vec(0.3), accent.vec(0.5)
 	style.SetColors(&colours)
 }

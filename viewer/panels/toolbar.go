@@ -19,10 +19,12 @@ func (u *UI) drawToolbar(at image.Rectangle) {
 	u.region("toolbar", at, xy(u.px(gutter), margin), func() {
 		u.write(pen{titleSize, bright}, xy(u.px(gutter), (float32(at.Dy())-u.px(titleSize))/2), alignLeft, u.px(120), "voxroom")
 		// The tools start above the images where there is room, and else further left.
-		const toolsWidth, rulersWidth, sessionWidth = 1000, 220, 180
-		imgui.SetCursorPosX(max(u.px(100), min(u.px(worklistWidth), float32(at.Dx())-u.px(toolsWidth+sessionWidth))))
-		if r := u.shown(); r != nil {
-			u.readingTools(r.Focused(), float32(at.Dx())-imgui.CursorPosX() >= u.px(toolsWidth+sessionWidth+rulersWidth) || r.Series.Volumes == 1 && !r.Outdated)
+		const nameWidth, sessionWidth = 100, 180
+		r, room := u.shown(), float32(at.Dx())-u.px(sessionWidth)
+		if r != nil {
+			width := u.px(toolsWidth(r.Focused()))
+			imgui.SetCursorPosX(max(u.px(nameWidth), min(u.px(worklistWidth), room-width)))
+			u.readingTools(r.Focused(), u.px(nameWidth)+width <= room)
 			imgui.SameLine()
 		}
 		imgui.SetCursorPosX(max(imgui.CursorPosX(), float32(at.Dx())-u.px(sessionWidth)))
@@ -34,6 +36,18 @@ func (u *UI) drawToolbar(at image.Rectangle) {
 			u.helpWanted = true
 		}
 	})
+}
+
+// toolsWidth is about what the tools take, in points.
+func toolsWidth(r *viewer.Reading) float32 {
+	width := float32(800)
+	if r.Series.Volumes > 1 {
+		width += 160
+	}
+	if r.Outdated {
+		width += 180
+	}
+	return width
 }
 
 func (u *UI) toggleIdentity() {
