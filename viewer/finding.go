@@ -147,6 +147,9 @@ func (c *click) moveTo(step int) {
 
 // find takes the next step towards the region that is wanted.
 func (l *KeptList) find() {
+	if l.click != nil && l.click.scan != l.r.Scan {
+		l.click = nil // so that the last volume's voxels can be freed
+	}
 	c, s := l.click, l.r.session
 	if l.searching || !l.Region().Waiting || !l.Ready() {
 		return

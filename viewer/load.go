@@ -90,7 +90,6 @@ func (r *Reading) stream(ctx context.Context, ref api.VolumeRef, v *volume.Volum
 				if ref.Index != r.Index {
 					r.switchAnalysis(ref.Index)
 				}
-				r.followMeasurements()
 				r.place()
 			} else if scan.Missing() == 0 && !r.touched {
 				r.chooseWindow()

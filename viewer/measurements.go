@@ -35,9 +35,7 @@ type readoutKey struct {
 type measurements struct {
 	all            []*Measurement
 	selected, held *Measurement
-	changes        int  // made here, or acknowledged by the daemon
-	listing        bool // a list is on its way
-	listed         int  // 1 + the row's count of edits when the last was asked for
+	listing
 }
 
 // Measurements returns those of the volume that is shown, oldest first.
@@ -139,32 +137,16 @@ func (r *Reading) store(m *Measurement) {
 
 // followMeasurements lists the series' measurements if anyone has changed them.
 func (r *Reading) followMeasurements() {
-	s, own := r.session, r.measured
-	if own.listing || own.listed == 1+r.Series.Edits || r.Scan == nil || r.Withdrawn {
-		return
-	}
-	if own.listed = 1 + r.Series.Edits; r.Series.Edits == 0 {
-		return
-	}
-	own.listing = true
-	id, changes := r.Series.ID, own.changes
-	s.active.Go(func() {
-		var list []api.Measurement
-		ok := s.awaitSaves(s.ctx) && s.persist(s.ctx, new(error), func() (err error) {
-			list, err = s.daemon.Measurements(s.ctx, id)
-			return err
-		})
-		s.post(s.ctx, func() {
-			if own.listing = false; own != r.measured || !ok {
-				return
-			}
-			if own.changes == changes {
-				r.adopt(list)
-			} else { // the list may be older than what the user has done since
-				own.listed = 0
-			}
-			r.followMeasurements()
-		})
+	own, id, daemon := r.measured, r.Series.ID, r.session.daemon
+	own.follow(r, new(error), func() func(context.Context) (func(), error) {
+		return func(ctx context.Context) (func(), error) {
+			list, err := daemon.Measurements(ctx, id)
+			return func() {
+				if own == r.measured {
+					r.adopt(list)
+				}
+			}, err
+		}
 	})
 }
 

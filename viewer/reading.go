@@ -119,7 +119,6 @@ func (r *Reading) follow(row api.Series) {
 	case row.Revision == r.Series.Revision:
 		r.Series = row
 		r.followAnalysis()
-		r.followMeasurements()
 	case row.Viewable && r.touched:
 		r.Outdated = true
 	case row.Viewable:
@@ -164,5 +163,5 @@ func (r *Reading) settled() (bool, error) {
 	}
 	voxels := r.Scan != nil && r.Scan.Missing() == 0 && (r.Flat() || r.grey != nil)
 	structures := !pending(r.Series) && !r.arriving && (r.analysisID == "" || r.structures != nil)
-	return voxels && structures && !r.measured.listing && !r.findingNamed() && !r.Kept.busy(), cmp.Or(r.Trouble, r.StructureTrouble)
+	return voxels && structures && !r.measured.asking && !r.findingNamed() && !r.Kept.busy(), cmp.Or(r.Trouble, r.StructureTrouble)
 }

@@ -23,8 +23,7 @@ type request struct {
 type saves struct {
 	waiting []waitingSave
 	sending bool
-	working int // edits that are still being computed
-	drained []chan struct{}
+	working int   // edits that are still being computed
 	delay   error // why the edit being sent has not arrived
 }
 
@@ -67,12 +66,6 @@ func (s *Session) sendNext() {
 			s.active.Go(func() { s.deliver(next) })
 		}
 	}
-	if !q.sending {
-		for _, drained := range q.drained {
-			close(drained)
-		}
-		q.drained = nil
-	}
 }
 
 // deliver sends until the daemon takes the edit or refuses it for good. A full disk is no such refusal.
@@ -99,22 +92,6 @@ func (s *Session) deliver(r request) {
 		if !pause(s.ctx, retryPause) {
 			return
 		}
-	}
-}
-
-// awaitSaves waits, on another goroutine, until the daemon has every edit, so that what it then
-// lists is not older than what the user did. It reports false if the wait was called off.
-func (s *Session) awaitSaves(ctx context.Context) bool {
-	drained := make(chan struct{})
-	s.post(ctx, func() {
-		s.saves.drained = append(s.saves.drained, drained)
-		s.sendNext()
-	})
-	select {
-	case <-ctx.Done():
-		return false
-	case <-drained:
-		return true
 	}
 }
 

@@ -143,6 +143,9 @@ func (s *Session) Update() {
 	}
 	if s.Reading != nil && len(inbox) > 0 {
 		s.Reading.Kept.update()
+		for _, r := range s.Reading.Compared() {
+			r.followMeasurements()
+		}
 	}
 }
 
