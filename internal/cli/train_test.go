@@ -20,7 +20,7 @@ import (
 const lesionRecipe = `classes = ["rest", "lesion"]
 channels = [{ name = "a" }, { name = "b" }]
 normalisation = { method = "percentile", low = 0.5, high = 99.5 }
-training = { steps = 50, batch = 2, rate = 0.03, widths = [8, 8], hold_out = ["p2"], others = "unlabelled" }
+training = { steps = 80, batch = 2, rate = 0.03, widths = [8, 8], hold_out = ["p2"], others = "unlabelled" }
 labels = { lesion = [5] }
 scans = [{ each = "patients", images = ["a.nii", "b.nii"], labels = "labels.nii" }]
 `
