@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -37,6 +38,10 @@ func (s *Scheduler) assemble(ctx context.Context, job *store.Job) error {
 	}
 	if s.filesToCome(job, files) || !s.unchanged(files) {
 		return errLater
+	}
+	// The last of them may have been recorded since the entries were read.
+	if outdated, err := s.store.Outdated(job); err != nil || outdated {
+		return cmp.Or(err, errLater)
 	}
 
 	var size int64

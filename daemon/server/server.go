@@ -186,7 +186,8 @@ func readJSON(r *http.Request, into any) error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return &api.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request is larger than %d MiB", tooLarge.Limit>>20)}
 	} else if err != nil {
-		return &api.Error{Status: http.StatusRequestTimeout, Message: "the request did not arrive whole: " + err.Error()}
+		// Not 408: the daemon may be the one that stalled, and an edit must be sent again.
+		return &api.Error{Status: http.StatusServiceUnavailable, Message: "the request did not arrive whole: " + err.Error()}
 	}
 	if err := json.Unmarshal(body, into); err != nil {
 		return badRequest("the request is not the JSON that this call takes: %v", err)

@@ -76,6 +76,12 @@ func (s *Store) Next(kind Kind, busyStudies map[string]bool) (*Job, time.Duratio
 	return nil, time.Duration(wait) * time.Millisecond, err
 }
 
+// Outdated reports whether a job's input has changed since it was taken.
+func (s *Store) Outdated(job *Job) (outdated bool, err error) {
+	err = s.db.QueryRow(`SELECT NOT EXISTS (SELECT 1 FROM jobs WHERE id = ? AND version = ?)`, job.id, job.version).Scan(&outdated)
+	return outdated, err
+}
+
 // PutOff delays a job, and counts a failed attempt if told to.
 func (s *Store) PutOff(job *Job, delay time.Duration, failed bool) error {
 	return s.update(func(t *transaction) {

@@ -93,7 +93,11 @@ func TestWorkOnOutdatedInputIsNotTakenForCurrent(t *testing.T) {
 	sc := scan{patient: "p", study: "s", key: "k", slices: "ab"}
 	f.arrive(sc)
 	assembling := f.next(Assemble)
+	before, beforeErr := f.Outdated(assembling)
 	f.arrive(sc)
+	if after, err := f.Outdated(assembling); before || !after || beforeErr != nil || err != nil {
+		t.Errorf("outdated before a file came: %v, %v; after: %v, %v", before, beforeErr, after, err)
+	}
 	f.assemble(assembling, sc)
 	if row := f.row(assembling.Series); row.State != api.Receiving || !row.Viewable {
 		t.Fatalf("with a file that came during assembly: %+v", row)
