@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,6 +87,21 @@ func (s *Settings) ModelsDir() string {
 		return s.Models
 	}
 	return cmp.Or(s.Models, s.defaultModels)
+}
+
+// Equal reports whether two settings say the same, however their files are laid out.
+func (s Settings) Equal(other *Settings) bool {
+	s.source = other.source
+	return reflect.DeepEqual(&s, other)
+}
+
+// DeletesLike reports whether the settings have the other's limits on the store, and remove dropped
+// files only where and when the other does.
+func (s *Settings) DeletesLike(other *Settings) bool {
+	return reflect.DeepEqual(s.Keep, other.Keep) && !slices.ContainsFunc(s.Drops, func(drop Drop) bool {
+		return drop.RemoveAfterHours > 0 &&
+			!slices.ContainsFunc(other.Drops, func(d Drop) bool { return d.Path == drop.Path && d.RemoveAfterHours == drop.RemoveAfterHours })
+	})
 }
 
 // Mistake describes a fault of a key's value.

@@ -47,7 +47,8 @@ type shift struct {
 	stopped   chan struct{}
 }
 
-// Run serves until the context ends. It calls load for the settings at the start and on SIGHUP.
+// Run serves until the context ends. It calls load for the settings at the start, when their file
+// changes, and on SIGHUP.
 func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
@@ -57,6 +58,7 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	if err != nil {
 		return err
 	}
+	changes := followFile(ctx, settings.File)
 	groups, err := server.LookUpGroups(settings)
 	if err != nil {
 		return err
@@ -86,7 +88,9 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	for {
 		select {
 		case <-hangups:
-			d.reload(ctx, load)
+			d.reload(ctx, load, true)
+		case <-changes:
+			d.reload(ctx, load, false)
 		case err := <-served:
 			notify("STOPPING=1")
 			if d.end() {
@@ -135,22 +139,6 @@ func (d *daemon) end() bool {
 		return true
 	case <-time.After(stopTime):
 		return false
-	}
-}
-
-// reload starts the scheduler again with new settings. Viewers stay connected.
-func (d *daemon) reload(ctx context.Context, load func() (*config.Settings, error)) {
-	old := d.current.Load().settings
-	settings, err := CheckSettings(load)
-	if err == nil && (settings.State != old.State || settings.Socket != old.Socket ||
-		settings.Access.Readers != old.Access.Readers || settings.Access.Admins != old.Access.Admins || settings.Outbox() != old.Outbox()) {
-		err = errors.New("state, socket, pacs.outbox, access.readers and access.admins change only on a restart")
-	}
-	d.board.Track("", api.Problem{Code: "settings", Text: "the new settings were not applied", Remedy: "mend the file and reload, or restart"}, err)
-	if err == nil {
-		d.end()
-		d.begin(ctx, settings)
-		slog.Info("reloaded", "drop", settings.DropPaths())
 	}
 }
 

@@ -109,6 +109,7 @@ func TestModelsChangeWithoutARestartAndABadOneChangesNothing(t *testing.T) {
 }
 
 func TestChannelsArriveInAnyOrderAndNeverJoinTwoPatients(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	// Whatever the classifier makes of an ellipsoid, the model serves it.
 	s.installModel("pair", "types = ['other', 'mr-brain-t1', 'mr-brain-t2', 'mr-brain-flair', 'mr-limb', 'mr-body', 'pet']\nchannels = [{name = 't1'}, {name = 't2'}]", 2, 1)
@@ -140,6 +141,7 @@ func TestChannelsArriveInAnyOrderAndNeverJoinTwoPatients(t *testing.T) {
 }
 
 func TestOtherVolumesGetTheSameCodebookOnDemand(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	first := scan{seed: 1, slices: 4}.volume()
 	values := make([]float32, 2*first.Voxels())
@@ -177,6 +179,7 @@ func thigh(seed int16) *volume.Volume {
 }
 
 func TestAChosenTypeIsTaughtReplacedUndoneAndErased(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.installModel("limb", "types = ['ct-limb']", 1, 1)
 	s.installModel("thigh", "new_types = ['ct-thigh']", 1, 1)
@@ -242,7 +245,6 @@ func TestAdminsSayWhoMayTeach(t *testing.T) {
 	}
 	asReader("teach", id, "pet")
 	s.configure("[access]\nreaders = 'users'\nadmins = 'staff'\nteachers = 'staff'")
-	s.signal(syscall.SIGHUP)
 	s.eventually("the reload", func() bool { return strings.Contains(s.log.String(), "reloaded") })
 	said, refusal := asReader("teach", id, "mr-body"), asReader("lessons", "undo", id)
 	lessons, err := s.client.Lessons(t.Context())
@@ -250,4 +252,18 @@ func TestAdminsSayWhoMayTeach(t *testing.T) {
 		t.Errorf("%+v; %s; %s", lessons, said, refusal)
 	}
 	s.awaitModels("a.nii:mr-body")
+}
+
+func TestSettingsApplyByThemselvesUnlessTheyDelete(t *testing.T) {
+	s := newSite(t).start()
+	s.configure("[[drop]]\npath = 'drop'\n[[drop]]\npath = 'second'")
+	s.write("../second/a.nii", s.nifti(scan{seed: 1, slices: 4}))
+	s.await("a.nii:ready:1")
+	s.configure("[keep]\nmax_gb = 1e-9\nrecent_days = 0\n[[drop]]\npath = 'second'")
+	s.awaitProblem("settings", true)
+	if status := s.run("status"); !strings.Contains(status, "what may be deleted") || !strings.Contains(status, "1 ready") {
+		t.Errorf("before it is confirmed:\n%s", status)
+	}
+	s.signal(syscall.SIGHUP)
+	s.await("a.nii:evicted:1")
 }
