@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,9 @@ func (b *bench) time(step string, do func() error) {
 	start := time.Now()
 	b.untimed(step, do)
 	b.timings = append(b.timings, timing{step: step, elapsed: time.Since(start)})
+	if b.err == nil {
+		log.Printf("%v %s: %v", b.dims, step, time.Since(start))
+	}
 }
 
 // command times a command line, in which ID stands for the CT's. GNU time measures the memory,
