@@ -98,7 +98,10 @@ func (r *Reading) commit(m *Measurement, before drawing) {
 		return func() {
 			m.drawing = d
 			r.store(m)
-			if !r.inSight(m) {
+			switch l := r.leader; { // nothing is undone out of sight
+			case r != l && !l.Compares(r.Series.ID):
+				l.ToggleCompare(r.Series.ID)
+			case slices.Contains(r.Compared(), r) && !r.inSight(m):
 				r.Reveal(m)
 			}
 		}

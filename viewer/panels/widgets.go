@@ -76,7 +76,7 @@ func (u *UI) dropDown(id string, at imgui.Vec2, choices func()) {
 	corner := imgui.ItemRectMax()
 	u.chevron(xy(corner.X-u.px(14), (at.Y+corner.Y)/2), true, muted)
 	if imgui.IsPopupOpenStr(id) {
-		if at.X < float32(u.screen.Size.X)-u.px(structuresWidth) {
+		if at.X < float32(u.screen.Size.X)-u.px(structuresWidth-2*gutter) {
 			imgui.SetNextWindowPos(xy(at.X, corner.Y+u.px(4)))
 		} else {
 			imgui.SetNextWindowPosV(xy(corner.X, corner.Y+u.px(4)), imgui.CondAlways, xy(1, 0))
