@@ -36,11 +36,12 @@ func TestImportIsLikeADrop(t *testing.T) {
 	s.settle("1h")
 	ct, first, second := scan{seed: 1, slices: 300}, scan{seed: 2, slices: 4}, scan{seed: 3, slices: 4}
 	s.disc("cd/images", ct)
-	s.write("../cd/readme.txt", []byte("not a scan"))
+	s.write("../cd/z-M\xfcller/readme.txt", []byte("not a scan"))
 	s.write("../cd/.trash/0.dcm", scan{seed: 4, slices: 1}.dicom()[0])
 	s.write("../one/p_t1.nii", s.nifti(first))
 	s.write("../two/p_t2.nii", s.nifti(second))
 	must(t, os.Symlink("cd", s.dir+"/link"))
+	must(t, os.Symlink("..", s.dir+"/cd/loop"))
 	paths := []string{s.dir + "/link", s.dir + "/one/p_t1.nii", s.dir + "/two/p_t2.nii"}
 	s.start()
 	var rows, again []api.Series

@@ -2,12 +2,10 @@ package api
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -49,25 +47,13 @@ func findFiles(paths []string) (files []outgoing, size int64, err error) {
 		if folders[above] == 0 {
 			folders[above] = len(folders) + 1
 		}
-		for _, root := range append(partners(path), path) {
-			// A link to a file is followed, and one to a folder only if it is named itself.
-			err := fs.WalkDir(os.DirFS(above), filepath.Base(root), func(name string, entry fs.DirEntry, err error) error {
-				path := filepath.Join(above, name)
-				switch hidden := path != root && strings.HasPrefix(filepath.Base(name), "."); {
-				case hidden && entry.IsDir():
-					return fs.SkipDir
-				case hidden || err == nil && entry.IsDir():
-					return nil
+		for _, named := range append(partners(path), path) {
+			if err := visitFiles(named, true, func(path string, bytes int64) {
+				if !seen[path] {
+					files = append(files, outgoing{path, filepath.Join(strconv.Itoa(folders[above]), path[len(above):]), bytes})
+					size, seen[path] = size+bytes, true
 				}
-				if info, statErr := os.Stat(path); err != nil || statErr != nil {
-					return fmt.Errorf("%s: %w", path, errors.Unwrap(cmp.Or(err, statErr)))
-				} else if info.Mode().IsRegular() && !seen[path] {
-					files = append(files, outgoing{path, filepath.Join(strconv.Itoa(folders[above]), name), info.Size()})
-					size, seen[path] = size+info.Size(), true
-				}
-				return nil
-			})
-			if err != nil {
+			}); err != nil {
 				return nil, 0, err
 			}
 		}
@@ -77,6 +63,26 @@ func findFiles(paths []string) (files []outgoing, size int64, err error) {
 	}
 	slices.SortFunc(files, func(a, b outgoing) int { return strings.Compare(a.name, b.name) })
 	return files, size, nil
+}
+
+// visitFiles follows links to files, but no link to a folder that it comes upon.
+func visitFiles(path string, enter bool, visit func(path string, size int64)) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case info.Mode().IsRegular():
+		visit(path, info.Size())
+	case info.IsDir() && enter:
+		entries, err := os.ReadDir(path)
+		for _, entry := range entries {
+			if name := entry.Name(); err == nil && name[0] != '.' && name != "lost+found" {
+				err = visitFiles(filepath.Join(path, name), entry.IsDir(), visit)
+			}
+		}
+		return err
+	}
+	return nil
 }
 
 // partners returns the other half of a NIfTI or Analyze pair.

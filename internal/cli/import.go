@@ -19,7 +19,9 @@ func newImport() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	return withDaemon(cmd, func(client *api.Client, paths []string) (any, func(io.Writer), error) {
-		rows, err := client.Import(cmd.Context(), paths, nil)
+		bar := newProgressBar(cmd.ErrOrStderr(), "sending")
+		rows, err := client.Import(cmd.Context(), paths, bar.show)
+		bar.clear()
 		switch {
 		case err != nil:
 		case slices.ContainsFunc(rows, func(row api.Series) bool { return row.Incomplete || row.State == api.Failed && !row.Viewable }):
