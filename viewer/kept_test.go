@@ -203,8 +203,8 @@ func TestStrokesLearnUnlearnAndLeaveCorrections(t *testing.T) {
 func TestAStructureSeedsStrokes(t *testing.T) {
 	d := analysed(t)
 	l, k := d.Reading.Kept, d.keepMarker(0)
-	l.Seed(k)
-	l.SetMode(viewer.Strokes)
+	l.Refine(k)
+	d.finish()
 	d.sweep(&viewer.Brush{Around: true}, viewer.Axial, volume.Vec{})
 	if d.finish(); k.Stale || len(l.Classes()) != 1 {
 		t.Fatal("nothing was learnt")

@@ -61,11 +61,11 @@ func (l *KeptList) marks() (layers []explore.MaskLayer) {
 func (l *KeptList) stroke(voxels *structure.Mask, own *Kept, around bool) {
 	classes := l.Classes()
 	if own != nil && !own.Learning() {
-		if len(classes) == maxClasses {
+		if len(classes) >= maxClasses {
 			l.failed(errors.New("no more structures can have strokes until the others are finished"))
 			return
 		}
-		l.Seed(own)
+		l.Change(own, func(c *Content) { c.Draft = c.Seeded(l.r.Scan.Grid().Spacing()) })
 		classes = slices.DeleteFunc(l.All(), func(k *Kept) bool { return !k.Learning() && k != own })
 	}
 	l.change(classes, func(k *Kept) {
@@ -79,11 +79,29 @@ func (l *KeptList) stroke(voxels *structure.Mask, own *Kept, around bool) {
 	})
 }
 
-// Seed gives a structure that has voxels but no strokes some that follow its boundary.
-func (l *KeptList) Seed(k *Kept) {
-	if !k.Learning() && k.Mask.Count() > 0 && len(l.Classes()) < maxClasses {
-		l.Change(k, func(c *Content) { c.Draft = c.Seeded(l.r.Scan.Grid().Spacing()) })
+// Refine gives a structure strokes that follow its boundary, unless it has some, and turns to the strokes.
+func (l *KeptList) Refine(k *Kept) {
+	if l.keeping {
+		return
 	}
+	l.keeping = true
+	s, before, spacing := l.r.session, k.Draft, l.r.Scan.Grid().Spacing()
+	s.work(func() func() {
+		seeded := before.Seeded(spacing)
+		return func() {
+			if l.keeping = false; k.Draft == before && l.holds(k) && s.Reading == l.r && !l.drawing {
+				l.Change(k, func(c *Content) { c.Draft = seeded })
+				l.TakeStrokes()
+				l.selected = k
+			}
+		}
+	})
+}
+
+// TakeStrokes turns to the strokes, and takes up their brush.
+func (l *KeptList) TakeStrokes() {
+	l.SetMode(Strokes)
+	l.r.session.Tool = &Brush{}
 }
 
 // Finish drops all strokes, so that their structures stay as they are, and turns to the list.

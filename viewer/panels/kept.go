@@ -128,10 +128,7 @@ func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 	imgui.SameLine()
 	imgui.BeginDisabledV(!l.Ready())
 	if u.sizedButton("Refine", width, false, "Turn it into strokes, and improve it with more of them") {
-		l.Seed(k)
-		l.SetMode(viewer.Strokes)
-		l.Select(k)
-		u.session.Tool = &viewer.Brush{}
+		l.Refine(k)
 	}
 	imgui.EndDisabled()
 	imgui.SameLine()

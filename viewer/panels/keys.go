@@ -99,10 +99,7 @@ func (u *UI) structureKeys(r *viewer.Reading) map[string]func() {
 		"b": func() { l.TakeBrush(false) }, "e": func() { l.TakeBrush(true) },
 		"]": func() { s.Nib.Resize(resize) }, "[": func() { s.Nib.Resize(1 / resize) },
 		"c": func() { l.SetMode(viewer.Regions) },
-		"s": func() {
-			l.SetMode(viewer.Strokes)
-			s.Tool = &viewer.Brush{}
-		},
+		"s": l.TakeStrokes,
 	}
 	if r.Structures() != nil && l.Mode() == viewer.Nodes {
 		keys["p"] = r.TogglePiece

@@ -133,7 +133,7 @@ func (u *UI) drawModes(r *viewer.Reading) {
 	mode("Click", width, viewer.Regions, true, "Find an organ or a lesion with one click and the wheel (C)")
 	imgui.SameLine()
 	if mode("Strokes", width, viewer.Strokes, true, "Find structures from a few strokes in and around them (S)") {
-		u.session.Tool = &viewer.Brush{}
+		l.TakeStrokes()
 	}
 	kept := fmt.Sprintf("Kept (%d)###kept", len(l.All()))
 	mode(kept, 2*width+imgui.CurrentStyle().ItemSpacing().X, viewer.List, true, "The structures that are stored with this scan")

@@ -14,7 +14,11 @@ const (
 
 // Seeded gives a structure strokes from which it can be learnt again: on some planes, a line a
 // little inside its boundary and one a little outside. The structure stays as it is until the next stroke.
+// One that is empty, or has strokes already, gets none.
 func (d Draft) Seeded(spacing volume.Vec) Draft {
+	if d.Learning() || d.Mask.Count() == 0 {
+		return d
+	}
 	bounds, dims := d.Mask.Bounds(), d.Mask.Dims()
 	radius := math.Cbrt(float64(d.Mask.Count()) * spacing[0] * spacing[1] * spacing[2] * 3 / (4 * math.Pi))
 	var margin, pitch [3]int
