@@ -21,6 +21,9 @@ type editorState struct {
 	Draft   edit.State   `json:"draft,omitzero"`
 	Look    explore.Look `json:"look"`
 	Outline bool         `json:"outline,omitempty"`
+	// Colour and Opacity are those that it was saved with. If they are no longer, another program has set them.
+	Colour  [3]uint8 `json:"colour"`
+	Opacity float64  `json:"opacity"`
 }
 
 // save queues a structure. What is sent is what it is when its turn comes.
@@ -31,6 +34,9 @@ func (l *KeptList) save(k *Kept) {
 		next, content, held := k.Stored, k.Content, l.r.History.held && s.Reading == l.r
 		if content.removed && (next.Version == 0 || next.Deleted) {
 			return request{}
+		}
+		if l.holds(k) && l.r.Scan.Missing() == 0 { // the colour that it is about to have
+			k.gauged.shape = explore.ShapeOf(l.r.Scan.Volume, k.Mask)
 		}
 		layer := explore.Harmonise([]explore.Look{k.Look}, []explore.Shape{k.gauged.shape})[0]
 		if k.Look.Opacity == 0 && k.Opacity > 0 { // it depends on the other structures
@@ -61,7 +67,7 @@ func (l *KeptList) save(k *Kept) {
 }
 
 func (c Content) encode(s *api.Structure) (err error) {
-	state := editorState{Look: c.Look, Outline: c.Outline}
+	state := editorState{Look: c.Look, Outline: c.Outline, Colour: s.Colour, Opacity: s.Opacity}
 	if state.Draft, err = c.State(); err != nil {
 		return err
 	}
@@ -82,7 +88,10 @@ func decode(s api.Structure) (Content, error) {
 	var state editorState
 	if json.Unmarshal(s.State, &state) == nil {
 		if draft, err := edit.Restore(mask, state.Draft); err == nil {
-			c.Draft, c.Look, c.Outline = draft, state.Look, state.Outline
+			c.Draft = draft
+		}
+		if c.Outline = state.Outline; state.Colour == s.Colour && state.Opacity == s.Opacity {
+			c.Look = state.Look
 		}
 	}
 	return c, nil

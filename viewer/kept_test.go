@@ -200,6 +200,44 @@ func TestStrokesLearnUnlearnAndLeaveCorrections(t *testing.T) {
 	d.wantMask("after undoing both", d.again("a").Reading.Kept.All()[1], before, 1)
 }
 
+func TestEveryToolWorksOnTheSideThatIsShown(t *testing.T) {
+	uneven := phantom()
+	for k := range uneven.Dims[2] / 2 {
+		uneven.Geometry.Origins[k][2] -= 0.9 * float64(uneven.Dims[2]/2-k)
+	}
+	tilted := viewertest.Phantom(viewertest.Grid([3]volume.Vec{{-3, 0, 0}, {0, 2.8, 0.9}, {0, 0, 3}}))
+	for n, v := range []*volume.Volume{uneven, tilted, viewertest.Phantom(viewertest.Orientations()[29])} {
+		d, left := reading(t, v), viewertest.Markers[0]
+		tables, codes := viewertest.Analysis(v.Grid())
+		d.daemon.Finish("a", tables, codes)
+		l := d.Reading.Kept
+		d.await("the analysis", l.Ready)
+		d.Reading.Point(left, true)
+		l.Widen(-5)
+		l.Keep()
+		d.finish()
+		l.Select(nil)
+		d.sweep(&viewer.Brush{}, viewer.Coronal, left)
+		l.SetMode(viewer.Regions)
+		l.Click(left, true)
+		l.Widen(-99)
+		d.finish()
+		l.Keep()
+		l.SetMode(viewer.Strokes)
+		d.sweep(&viewer.Brush{}, viewer.Sagittal, left, left.Add(volume.Vec{0, 5, 0}))
+		d.sweep(&viewer.Brush{Around: true}, viewer.Coronal, volume.Vec{20, 0, -15}, volume.Vec{20, 0, 20}, volume.Vec{50, 0, 22})
+		if d.finish(); len(l.All()) != 4 {
+			t.Fatalf("scan %d has %d structures", n, len(l.All()))
+		}
+		for _, k := range l.All() {
+			l.GoTo(k.Mask)
+			if whole, _, _ := l.Figures(k); whole.Mean < 0.8*viewertest.Marker || d.Reading.Crosshair.Sub(left).Norm() > 8 {
+				t.Errorf("scan %d, by %s: mean %.0f, around %v", n, k.Stored.Method, whole.Mean, d.Reading.Crosshair)
+			}
+		}
+	}
+}
+
 func TestAStructureSeedsStrokes(t *testing.T) {
 	d := analysed(t)
 	l, k := d.Reading.Kept, d.keepMarker(0)

@@ -65,7 +65,7 @@ func (c *census) shape(codes []int) (variance, distance float64) {
 
 func (m *moments) shape() (variance, distance float64) {
 	centroid := m.position.Scale(1 / max(m.count, 1))
-	return max(0, m.squares/max(m.count, 1)-centroid.Dot(centroid)), centroid.Norm()/2
+	return max(0, m.squares/max(m.count, 1)-centroid.Dot(centroid)), centroid.Norm() / 2
 }
 
 // gradientFactors returns each code's mean gradient as a share of the largest: the paper's F.

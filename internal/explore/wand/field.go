@@ -91,7 +91,7 @@ func (f *field) median(distance float64, of func(at int) float32) float32 {
 func (f *field) smooth(cells []float32) {
 	before := make([]float32, len(cells))
 	for axis, stride := range f.strides() {
-		tap := math.Exp(-0.5 * math.Pow(f.step[axis]/blur, 2))
+		tap := math.Exp(-f.step[axis] * f.step[axis] / (2 * blur * blur))
 		weight, span := float32(tap/(1+2*tap)), stride*f.Dims[axis]
 		copy(before, cells)
 		for first := 0; first < len(cells); first += span {
