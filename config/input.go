@@ -17,7 +17,8 @@ func Words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// Takes reports whether a series of that type and description may fill the channel.
+// Takes reports whether a series of that type and description may fill the channel. Where the
+// classifier is unsure, the channel's name stands in for the type.
 func (c *Channel) Takes(volumeType, description string) bool {
 	words := " " + strings.Join(Words(description), " ") + " "
 	has := func(phrase string) bool { return strings.Contains(words, " "+strings.Join(Words(phrase), " ")+" ") }
@@ -25,7 +26,7 @@ func (c *Channel) Takes(volumeType, description string) bool {
 	if len(wanted)+len(c.Types) == 0 {
 		wanted = []string{c.Name}
 	}
-	return (len(c.Types) == 0 || slices.Contains(c.Types, volumeType)) &&
+	return (len(c.Types) == 0 || slices.Contains(c.Types, volumeType) || volumeType == "other" && has(c.Name)) &&
 		(len(wanted) == 0 || slices.ContainsFunc(wanted, has)) && !slices.ContainsFunc(c.Unless, has)
 }
 

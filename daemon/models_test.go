@@ -196,6 +196,7 @@ func TestAChosenTypeIsTaughtReplacedUndoneAndErased(t *testing.T) {
 	if _, err := s.client.SetType(t.Context(), a, "ct-thgih"); err == nil || !strings.Contains(err.Error(), `did you mean "ct-thigh"`) {
 		t.Errorf("a misspelt type: %v", err)
 	}
+	s.run("model", "use", a, "ct-head")
 	s.run("teach", a, "other")
 	s.run("teach", a, "ct-thigh")
 	wantLessons("ct-thigh")

@@ -96,10 +96,11 @@ func (s *Store) ChooseModel(by Actor, series, name string) error {
 	return s.update(func(t *transaction) { t.choose(by, series, "model", name) })
 }
 
-// ChooseType is ChooseModel for a type. If teaches is set, the series' lesson is replaced: by one of
-// the description, unless that is nil.
+// ChooseType is ChooseModel for a type, whose model takes the place of any that was chosen. If teaches
+// is set, the series' lesson is replaced: by one of the description, unless that is nil.
 func (s *Store) ChooseType(by Actor, series, name string, teaches bool, description []byte) error {
 	return s.update(func(t *transaction) {
+		t.exec(`UPDATE series SET chosen_model = '' WHERE id = ?`, series)
 		if t.choose(by, series, "type", name); teaches {
 			t.teach(by, series, name, description)
 		}

@@ -110,7 +110,7 @@ func (c Chooser) Gather(m *config.Model, s *Series, others []*Series) (channels 
 	}
 	if channels, obstacle = c.fill(m, study); obstacle != "" {
 		if strangers {
-			obstacle += "; files beside it may be another patient's, so start each name with the patient's, as in p7_" + m.Channels[0].Name
+			obstacle += "; files beside it may be another patient's, as only names such as p7_" + m.Channels[0].Name + " say whose they are"
 		}
 		return nil, obstacle
 	}

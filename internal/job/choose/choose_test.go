@@ -78,6 +78,7 @@ func TestChannelsAreGatheredOrTheReasonGiven(t *testing.T) {
 	for want, study := range map[string][]*Series{
 		"lesion MPRAGE MPRAGE +Gd TSE: ":                             {t1, t2, series("b", "TSE 2", "mr-brain-t2", annsBrain), gd},
 		alone + "no series of the study fits its channel t1gd or t2": {t1, series("b", "TSE", "mr-brain-t2", annsBrain)},
+		"lesion MPRAGE MPRAGE +Gd T2 odd: ":                          {t1, gd, series("a", "T2 odd", "other", annsBrain), series("a", "ADC", "other", annsBrain)},
 		alone + "2 series could be its channel t2":                   {t1, gd, t2, series("a", "TSE again", "mr-brain-t2", annsBrain)},
 		alone + "it takes only skull-stripped brains":                {series("a", "MPRAGE", "mr-brain-t1", maskedHead), gd, t2},
 		alone + "no series of the study fits its channel t2":         {t1, gd, series("a", "TSE", "mr-brain-t2", maskedHead)},
