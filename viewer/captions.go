@@ -137,6 +137,7 @@ func (r *Reading) flags(p Pane, plane slice.Plane) (flags []string) {
 	raise(r.arriving, "Still arriving")
 	raise(r.Outdated, "More images have arrived")
 	raise(r.Trouble != nil, "Loading has stopped")
+	raise(r.measured.trouble != nil, "Measurements could not be loaded")
 	raise(s.Missing() > 0, fmt.Sprintf("Loading %d%%", 100*(s.Dims[2]-s.Missing())/s.Dims[2]))
 	raise(r.Series.Incomplete || lacksFiles(r.Series), "Incomplete: not every file could be read")
 	raise(len(s.Geometry.Holes) > 0, "Slices are missing")

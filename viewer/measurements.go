@@ -35,6 +35,7 @@ type readoutKey struct {
 type measurements struct {
 	all            []*Measurement
 	selected, held *Measurement
+	trouble        error // why they are not arriving
 	listing
 }
 
@@ -141,7 +142,7 @@ func (r *Reading) store(m *Measurement) {
 // followMeasurements lists the series' measurements if anyone has changed them.
 func (r *Reading) followMeasurements() {
 	own, id, daemon := r.measured, r.Series.ID, r.session.daemon
-	own.follow(r, new(error), func() func(context.Context) (func(), error) {
+	own.follow(r, &own.trouble, func() func(context.Context) (func(), error) {
 		return func(ctx context.Context) (func(), error) {
 			list, err := daemon.Measurements(ctx, id)
 			return func() {

@@ -27,8 +27,11 @@ func (u *UI) card(name string, top image.Point, title string, tone colour, detai
 
 func (u *UI) drawNotices(over image.Rectangle) {
 	top := image.Pt((over.Min.X+over.Max.X)/2, over.Min.Y+int(u.px(70)))
-	if edits, delay := u.session.Unsaved(); u.Leaving && delay != nil {
-		detail := "The window closes by itself once the daemon has them. " + delay.Error()
+	if edits, delay := u.session.Unsaved(); u.Leaving && edits > 0 {
+		detail := "The window closes by itself once the daemon has everything."
+		if delay != nil {
+			detail += " So far: " + delay.Error()
+		}
 		u.card("leaving", top, viewer.Plural(edits, "edit")+" not saved yet", caution, detail, func() {
 			u.Leaving = !u.button("Go on reading", true, "Keep the window open")
 			imgui.SameLine()

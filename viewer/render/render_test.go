@@ -106,6 +106,16 @@ func TestTheLeftIsOnTheRightInEveryOrientation(t *testing.T) {
 	}
 }
 
+func TestAMIPShowsTheHighestValueOfEachRay(t *testing.T) {
+	s := newStudio(t)
+	scene := s.scene(viewertest.Orientations()[19], nil)
+	scene.MIP, scene.Ramp = true, slice.Ramp{Black: 1305, White: 30}
+	picture := s.draw(scene, render.Whole)
+	if marker, tissue := picture.RGBAAt(80+42, 80).G, picture.RGBAAt(80-42, 80).G; marker != 21 || tissue != 255 {
+		t.Errorf("inverted, the left marker has level %d and the tissue on the right %d", marker, tissue)
+	}
+}
+
 func TestSurfacesAreInDepthOrderAndTheCutShowsTheImage(t *testing.T) {
 	s := newStudio(t)
 	scene := s.scene(viewertest.Axial(), map[int]explore.Layer{viewertest.LeftCode: red, viewertest.FrontCode: green, viewertest.TissueCode: veil})

@@ -76,7 +76,9 @@ func TestPickLooksThroughVeilsAndStopsAtTheCut(t *testing.T) {
 	a := atlas(t, viewertest.Axial())
 	selection := explore.NewSelection(a)
 	selection.Toggle(explore.Root)
-	scene := solid.Scene{Labels: solid.NewLabels(a, roomy), Table: selection.Table(), Plane: slice.Plane{Pixel: 1, Width: 200, Height: 200}}
+	scan := slice.NewScan(viewertest.Phantom(viewertest.Axial()))
+	scan.MarkLoaded(0, scan.Dims[2])
+	scene := solid.Scene{Grey: solid.NewGrey(scan, roomy), Ramp: slice.Ramp{Black: -160, White: 240}, Labels: solid.NewLabels(a, roomy), Table: selection.Table(), Plane: slice.Plane{Pixel: 1, Width: 200, Height: 200}}
 	scene.Plane.Right, scene.Plane.Down = slice.PatientAxes().Screen(slice.Coronal)
 	pick := func(x, y float64) int {
 		at, ok := scene.Pick(x, y)
@@ -93,6 +95,17 @@ func TestPickLooksThroughVeilsAndStopsAtTheCut(t *testing.T) {
 	scene.CutNormal = volume.Vec{0, 1, 0}
 	if got := pick(100, 100); got != viewertest.TissueCode {
 		t.Errorf("with the front cut away, the middle picks code %d", got)
+	}
+
+	scene.CutNormal, scene.Table = volume.Vec{}, nil
+	for mip, want := range map[bool]int{false: viewertest.TissueCode, true: viewertest.LeftCode} {
+		if scene.MIP = mip; pick(142, 100) != want {
+			t.Errorf("in the image, MIP %v, the left marker's pixel picks code %d", mip, pick(142, 100))
+		}
+	}
+	scene.MIP, scene.Masks = false, solid.NewMasks(scan, []explore.MaskLayer{{Mask: viewertest.Ball(a.Grid, viewertest.Markers[2], 9), Layer: explore.Layer{Opacity: 0.5}}}, nil, roomy)
+	if on, beside := pick(100, 64), pick(100, 100); on != viewertest.HeadCode || beside != -1 {
+		t.Errorf("on a mask and beside it, codes %d and %d are picked", on, beside)
 	}
 }
 
