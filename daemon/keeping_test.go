@@ -1,6 +1,8 @@
 package daemon_test
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -10,6 +12,8 @@ import (
 	"time"
 
 	"voxroom/internal/api"
+	"voxroom/internal/structure"
+	"voxroom/internal/volume"
 )
 
 func TestEvictedAndErasedReturnOnlyIfSentAnew(t *testing.T) {
@@ -110,4 +114,47 @@ func TestStoreOfFormat1Opens(t *testing.T) {
 	s.prepare = nil
 	s.start().await("ct:ready:2", "lab.nii:ready:1", "scout/0.dcm:ready:1")
 	s.wantStructure(kept)
+}
+
+// lopsided is the mask of the kept store's structures, for slices from the given depth on.
+func lopsided(slices, first, width int) []byte {
+	data, _ := structure.Where([3]int{side, side, slices}, func(i, j, k int) bool {
+		return k+first >= 3 && k+first < 5 && j < 3 && i < width+j+k+first
+	}).MarshalBinary()
+	return data
+}
+
+// The archive is a backup by the first release that kept users' work. It is never made anew.
+func TestStoreOfFormat3Opens(t *testing.T) {
+	s := newSite(t)
+	s.restore("../testdata/store-format-3.tar.gz")
+	rows := s.start().await("ct:ready:2", "block.nii:ready:1")
+	s.wantScan(rows["ct"], scan{seed: 1, slices: 8})
+	history, err := s.client.StructureHistory(t.Context(), rows["ct"].ID)
+	must(t, err)
+	var got []string
+	for n, listed := range history {
+		one, err := s.client.StructureVersion(t.Context(), listed.ID, listed.Version)
+		if must(t, err); !bytes.Equal(one.Mask, lopsided(8, 0, []int{1, 2, 3, 4, 4}[n])) {
+			t.Errorf("version %d of %q has other voxels", one.Version, one.Name)
+		}
+		got = append(got, fmt.Sprintln(one.Name, one.Version, one.Author, one.Colour, one.Opacity, one.Method, one.Review, one.ConflictOf != "", one.Deleted, string(one.State)))
+	}
+	if want := []string{
+		"Läsion 1 root [200 30 40] 0.5 brush true false false \n",
+		"Läsion 2 root [200 30 40] 0.5 brush true false false \n",
+		"crossed 1 root [200 30 40] 0.5 brush false true false state\n",
+		"gone 1 root [200 30 40] 0.5 brush false false false state\n",
+		"gone 2 root [200 30 40] 0.5 brush false false true state\n",
+	}; !slices.Equal(got, want) {
+		t.Errorf("the structures are\n%s", got)
+	}
+	block := rows["block.nii"]
+	drawn, err := s.client.Measurements(t.Context(), block.ID)
+	if must(t, err); len(drawn) != 1 || drawn[0].Shape != api.Angle || drawn[0].Points[2] != (volume.Vec{7, 8.5, 1}) || drawn[0].Normal[2] != 1 {
+		t.Errorf("the measurements are %+v", drawn)
+	}
+	if block.Spacing != (volume.Vec{5e-6, 5e-6, 3e-5}) || !block.ModelChosen || !rows["ct"].TypeChosen || !strings.Contains(s.run("lessons"), "ct-head") {
+		t.Errorf("the rows are %+v", rows)
+	}
 }

@@ -74,6 +74,19 @@ func TestOpenViewersSeeWorkFollowLateSlices(t *testing.T) {
 	}
 }
 
+func TestWorkOutlastsAnalysisWithAnotherModel(t *testing.T) {
+	s := newSite(t)
+	s.send("ct", scan{seed: 1, slices: 4})
+	row := s.start().await("ct:ready:1")["ct"]
+	kept := s.draw(row, "liver")
+	_, err := s.client.SetModel(t.Context(), row.ID, "ct-limb")
+	must(t, err)
+	if again := s.await("ct:ready:1")["ct"]; again.Model == row.Model || again.Analysis == row.Analysis {
+		t.Fatalf("it was not analysed again: %+v", again)
+	}
+	s.wantStructure(kept)
+}
+
 func TestCommandBringsBackWhatWasDeletedOrChanged(t *testing.T) {
 	s := newSite(t)
 	s.send("ct", scan{seed: 1, slices: 4})

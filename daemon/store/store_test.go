@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -113,5 +114,24 @@ func TestStrayFilesCannotFloodTheWorklist(t *testing.T) {
 	f.must(f.Lose(ids))
 	if n := len(f.Worklist.Rows()); n != 0 {
 		t.Errorf("%d rows outlast their files", n)
+	}
+}
+
+func TestMigrationFindsIncompleteSeries(t *testing.T) {
+	f := &fixture{t: t, state: t.TempDir()}
+	f.must(os.Mkdir(Dir(f.state), 0o700))
+	first, err := schema.ReadFile("schema/1.sql")
+	f.must(err)
+	db, err := sql.Open("sqlite3", filepath.Join(Dir(f.state), databaseName))
+	f.must(err)
+	_, err = db.Exec(string(first) + `PRAGMA user_version = 1;
+		INSERT INTO series (id, key, study, patient, identity, source, arrived, used, warnings) VALUES
+		('a', 'a', '', '', '{}', '', 0, 0, '["incomplete: 1 of the series'' 6 files could not be read in full"]'),
+		('b', 'b', '', '', '{}', '', 0, 0, '["slice gaps are uneven"]')`)
+	f.must(errors.Join(err, db.Close()))
+	f.open()
+	defer f.Close()
+	if !f.row("a").Incomplete || f.row("b").Incomplete {
+		t.Errorf("the rows are %+v", f.Worklist.Rows())
 	}
 }
