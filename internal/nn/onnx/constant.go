@@ -40,9 +40,6 @@ func (c constant) at(index []int) float32 {
 
 // broadcast returns the shape that holds both the constant's and another.
 func (c constant) broadcast(other []int) ([]int, error) {
-	if count, _ := countOf(c.dims); count != len(c.values) {
-		return nil, errors.New("lacks an input")
-	}
 	dims := append(slices.Repeat([]int{1}, max(len(c.dims)-len(other), 0)), other...)
 	for axis, side := range c.dims {
 		if joint := &dims[len(dims)-len(c.dims)+axis]; *joint == 1 {

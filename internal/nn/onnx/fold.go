@@ -63,7 +63,7 @@ func (n *node) fold() (constant, error) {
 			return constant{}, err
 		}
 	}
-	if n.inputName(0) == "" {
+	if n.inputName(0) == "" || n.GetOpType() != "Slice" && slices.Contains(n.GetInput(), "") {
 		return constant{}, errors.New("lacks an input")
 	}
 	return folders[n.GetOpType()](n, in)
@@ -113,7 +113,9 @@ func expand(n *node, in []constant) (_ constant, err error) {
 				return constant{}, err
 			}
 		}
-		value.dims = nil
+		if value.dims = nil; len(value.values) != 1 {
+			return constant{}, errors.New("needs a single value")
+		}
 	}
 	dims, err := value.broadcast(shape.ints())
 	if err != nil {

@@ -95,7 +95,7 @@ func combine(n *node, first nn.Tensor) (nn.Tensor, error) {
 	channels := max(n.net.Channels(first), n.net.Channels(second))
 	for _, t := range []*nn.Tensor{&first, &second} {
 		if have := n.net.Channels(*t); have == 1 && channels > 1 {
-			*t = n.pick(*t, span{count: channels})
+			*t = n.pick(*t, channels, func(int) int { return 0 })
 		} else if have != channels {
 			return 0, fmt.Errorf("joins %d channels with %d", channels, have)
 		}
@@ -127,34 +127,12 @@ func (n *node) product(a, b nn.Tensor) nn.Tensor {
 	return n.add(nn.NewCurve(straight), a, b)
 }
 
-// mixer returns a convolution of single voxels, with all weights zero.
-func mixer(in, out int) *nn.Conv {
-	return &nn.Conv{In: in, Out: out, Axes: [3]nn.Sweep{nn.Unit, nn.Unit, nn.Unit}, Weights: make([]float32, in*out), Bias: make([]float32, out)}
-}
-
-// pick returns some channels of an image.
-func (n *node) pick(input nn.Tensor, channels span) nn.Tensor {
-	conv := mixer(n.net.Channels(input), channels.count)
-	for out := range conv.Out {
-		conv.Weights[(channels.first+out*channels.step)*conv.Out+out] = 1
+func negate(n *node) (nn.Tensor, error) {
+	input, err := n.tensor(0)
+	if err != nil {
+		return 0, err
 	}
-	return n.add(conv, input)
-}
-
-func concat(n *node) (nn.Tensor, error) {
-	if axis := int(n.attribute("axis").GetI()); axis != 1 && axis != -1-n.rank {
-		return 0, fmt.Errorf("joins along axis %d; only channels can be joined", axis)
-	}
-	inputs := make([]nn.Tensor, max(len(n.GetInput()), 1))
-	for i := range inputs {
-		var err error
-		if inputs[i], err = n.tensor(i); err != nil {
-			return 0, err
-		}
-	}
-	output := n.add(&nn.Concat{}, inputs...)
-	if n.net.Channels(output) > maxChannels {
-		return 0, fmt.Errorf("is beyond the limit of %d channels", maxChannels)
-	}
-	return output, nil
+	op := identity(n.net.Channels(input))
+	op.Scale = slices.Repeat([]float32{-1}, len(op.Scale))
+	return n.add(op, input), nil
 }

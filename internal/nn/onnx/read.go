@@ -53,6 +53,11 @@ var operators = map[string]func(*node) (nn.Tensor, error){
 	"Resize":             windowed(resize),
 	"Pad":                windowed(pad),
 	"Concat":             concat,
+	"Split":              split,
+	"Tile":               repeat,
+	"Expand":             repeat,
+	"DepthToSpace":       depthToSpace,
+	"Neg":                negate,
 	"Identity":           passThrough,
 	"Dropout":            passThrough,
 }

@@ -144,7 +144,7 @@ func slice(n *node) (nn.Tensor, error) {
 	if err != nil || spans[1] == (span{0, 1, n.net.Channels(output)}) {
 		return output, err
 	}
-	return n.pick(output, spans[1]), nil
+	return n.pick(output, spans[1].count, func(c int) int { return spans[1].first + c*spans[1].step }), nil
 }
 
 func (n *node) imageSpans(input nn.Tensor) (spans []span, dims []int, err error) {

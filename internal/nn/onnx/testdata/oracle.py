@@ -152,6 +152,17 @@ def gated():
     return g.model(g.concat(g.op("Softmax", t, axis=1), g.op("Mul", picked, "x")), g.conv(t, 1, 1))
 
 
+def rearranged():
+    """Grey repeated as colours, channels split, and channels moved into space."""
+    g = Graph(1, 2)
+    colours = g.op("Expand", "x", g.constant([3, 1, 1], np.int64), channels=3)
+    t = g.conv(g.op("Tile", colours, g.constant([1, 2, 1, 1], np.int64), channels=6), 20, 2, strides=2)
+    g.nodes.append(helper.make_node("Split", [t, g.constant([8, 12], np.int64)], ["a", "b"], axis=1))
+    g.channels |= {"a": 8, "b": 12}
+    a = g.op("DepthToSpace", g.op("Neg", "a"), channels=2, blocksize=2)
+    return g.model(g.concat(a, g.op("DepthToSpace", "b", channels=3, blocksize=2, mode="CRD")))
+
+
 def exported():
     """Yields the files of export.py at their declared size, or if they have none at an odd and an even one."""
     for file in sorted(Path(__file__).with_name("pytorch").glob("*.onnx")):
@@ -195,6 +206,7 @@ def main():
         ("inflated", inflated(), (5, 6, 37), 0),
         ("arithmetic", arithmetic(), (3, 5, 34), 0),
         ("gated", gated(), (2, 5, 34), 0),
+        ("rearranged", rearranged(), (2, 6, 34), 0),
         *exported(),
         *((Path(file).stem, onnx.load(file), (9, 16, 40), 0) for file in sys.argv[2:]),
     ]:
