@@ -59,12 +59,9 @@ class Peer:
 
 
 def fastest(path: Path, margin: int, volume: Floats, threads: int) -> Peer:
-    """Returns, warmed up, the engine that does the volume's first slices soonest."""
+    """Returns the engine that does the volume's first slices soonest."""
     flat = len(onnx.load(path).graph.input[0].type.tensor_type.shape.dim) == 4
-    trial = volume[:2] if flat else volume[:8]
+    trial = volume[: 2 if flat else 16]
     makers = {"ONNX Runtime": onnx_runtime, "PyTorch": pytorch, "PyTorch, compiled": pytorch_compiled}
     peers = [Peer(name, make(path, threads), flat, margin) for name, make in makers.items()]
-    best = min(peers, key=lambda peer: min(peer.features(trial)[0] for _ in range(2)))
-    if not flat:
-        best.features(volume)
-    return best
+    return min(peers, key=lambda peer: min(peer.features(trial)[0] for _ in range(3)))

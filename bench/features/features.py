@@ -22,8 +22,8 @@ SIZES = {
     "resnet3d": [(32, 64, 64), (32, 112, 112)],
     "general": [(64, 64, 64), (48, 296, 256)],
     "u-net-2d": [(64, 64, 64), (48, 296, 256)],
-    "u-net-3d": [(64, 64, 64), (64, 160, 160)],
-    "v-net": [(64, 64, 64), (64, 160, 160)],
+    "u-net-3d": [(64, 64, 64), (48, 160, 160)],
+    "v-net": [(64, 64, 64), (48, 128, 128)],
 }
 REPEATS = 2  # each side's best run counts
 
@@ -35,14 +35,18 @@ class Run:
     error: float  # the mean squared distance of the features from their centroids
 
 
-def run_peer(peer: engines.Peer, volume: Floats) -> tuple[Run, Floats, codebook.Fit]:
-    """Each library runs in one stretch, so that their thread pools do not compete."""
-    seconds, features = peer.features(volume)
-    fit = codebook.by_faiss(codebook.draw(features, 1))
-    start = time.perf_counter()
-    codes = codebook.nearest(features, fit.centroids)
-    seconds += time.perf_counter() - start
-    return Run(seconds, fit.seconds, error_of(features, fit.centroids, codes)), features, fit
+def run_peer(peer: engines.Peer, volume: Floats) -> tuple[Run, Floats, Floats]:
+    """Also returns the features and the centroids. Each library runs in one stretch, so that their thread pools
+    do not compete. Fitting, which takes long and varies little, is timed once."""
+    fit, times = None, []
+    for _ in range(REPEATS):
+        seconds, features = peer.features(volume)
+        fit = fit or codebook.by_faiss(codebook.draw(features, 1))
+        start = time.perf_counter()
+        codes = codebook.nearest(features, fit.centroids)
+        times.append(seconds + time.perf_counter() - start)
+    assert fit
+    return Run(min(times), fit.seconds, error_of(features, fit.centroids, codes)), features, fit.centroids
 
 
 def error_of(features: Floats, centroids: Floats, codes: np.ndarray) -> float:
@@ -61,27 +65,19 @@ def run_voxroom(path: Path, volume: Floats, threads: int, features: Floats) -> R
         return Run(result["seconds"]["codes"], result["seconds"]["codebook"], error_of(features, centroids, codes))
 
 
-def race(path: Path, margin: int, volume: Floats, threads: int) -> list[object]:
+def race(path: Path, peer: engines.Peer, volume: Floats, threads: int) -> list[object]:
     """Prints a row of features plus codes, and returns one of the codebook's fit."""
-    faiss.omp_set_num_threads(threads)
-    peer = engines.fastest(path, margin, volume, threads)
-    ours, theirs, fits = [], [], []
-    for _ in range(REPEATS):
-        run, features, their_fit = run_peer(peer, volume)
-        theirs.append(run)
-        ours.append(run_voxroom(path, volume, threads, features))
-        fits.append(codebook.by_voxroom(codebook.draw(features, 1), threads))
-        unseen = codebook.draw(features, 2)
-        del features
-    our_codes, their_codes = (min(run.codes for run in runs) for runs in (ours, theirs))
-    our_whole, their_whole = (min(run.codes + run.codebook for run in runs) for runs in (ours, theirs))
+    peer.features(volume[:1] if peer.flat else volume)  # warms up, or compiles, for this size
+    theirs, features, centroids = run_peer(peer, volume)
+    runs = [run_voxroom(path, volume, threads, features) for _ in range(REPEATS)]
+    codes, whole = min(run.codes for run in runs), min(run.codes + run.codebook for run in runs)
     job, millions = [path.stem, "×".join(map(str, volume.shape[::-1])), threads], volume.size / 1e6
-    ratios = their_codes / our_codes, their_whole / our_whole, ours[0].error / theirs[0].error
-    print_row(*job, millions / our_codes, millions / their_codes, peer.name, *ratios)
+    ratios = theirs.codes / codes, (theirs.codes + theirs.codebook) / whole, runs[0].error / theirs.error
+    print_row(*job, millions / codes, millions / theirs.codes, peer.name, *ratios)
 
-    our_seconds, their_seconds = min(fit.seconds for fit in fits), min(run.codebook for run in theirs)
-    our_error, their_error = (codebook.squared_errors(unseen, fit.centroids).mean() for fit in (fits[0], their_fit))
-    return [*job, our_seconds, their_seconds, their_seconds / our_seconds, float(our_error / their_error)]
+    ours, unseen = codebook.by_voxroom(codebook.draw(features, 1), threads), codebook.draw(features, 2)
+    error = codebook.squared_errors(unseen, ours.centroids).mean() / codebook.squared_errors(unseen, centroids).mean()
+    return [*job, ours.seconds, theirs.codebook, theirs.codebook / ours.seconds, float(error)]
 
 
 def print_tables(names: list[str], thread_counts: list[int]) -> None:
@@ -93,9 +89,12 @@ def print_tables(names: list[str], thread_counts: list[int]) -> None:
         for name in names:
             network = NETWORKS[name]()
             onnx.save(network.model, path := Path(folder, f"{name}.onnx"))
-            for size in SIZES[name]:
-                rows = [race(path, network.margin, head_crop(size), threads) for threads in thread_counts]
-            fits += rows
+            small, large = map(head_crop, SIZES[name])
+            for threads in thread_counts:
+                faiss.omp_set_num_threads(threads)
+                peer = engines.fastest(path, network.margin, small, threads)
+                race(path, peer, small, threads)
+                fits.append(race(path, peer, large, threads))
     print_head("Codebook fit, in seconds", *job, "voxroom", "faiss", "Ratio", "Error ÷ faiss's")
     for row in fits:
         print_row(*row)

@@ -74,6 +74,22 @@ func activation(n *node) (nn.Tensor, error) {
 	return n.add(curve, input), nil
 }
 
+// bound rewrites Max and Min of an image and one number.
+func bound(n *node) (nn.Tensor, error) {
+	input, errInput := n.tensor(0)
+	limit, errLimit := n.constant(1)
+	if errInput != nil || errLimit != nil || len(limit.values) != 1 || len(n.GetInput()) != 2 {
+		return 0, errors.New("is supported only for an image and then one number")
+	}
+	curve := nn.NewCurve(straight)
+	if n.GetOpType() == "Max" {
+		curve.Low = limit.values[0]
+	} else {
+		curve.High = limit.values[0]
+	}
+	return n.add(curve, input), nil
+}
+
 // turned is an image whose axes are in another order, as opsets before 13 need it for a softmax.
 type turned struct {
 	image nn.Tensor

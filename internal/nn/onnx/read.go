@@ -38,6 +38,8 @@ var operators = map[string]func(*node) (nn.Tensor, error){
 	"Sigmoid":            activation,
 	"Softplus":           activation,
 	"Tanh":               activation,
+	"Max":                bound,
+	"Min":                bound,
 	"Softmax":            softmax,
 	"LogSoftmax":         softmax,
 	"Transpose":          transpose,

@@ -159,7 +159,12 @@ def rearranged():
     t = g.conv(g.op("Tile", colours, g.constant([1, 2, 1, 1], np.int64), channels=6), 20, 2, strides=2)
     g.nodes.append(helper.make_node("Split", [t, g.constant([8, 12], np.int64)], ["a", "b"], axis=1))
     g.channels |= {"a": 8, "b": 12}
-    a = g.op("DepthToSpace", g.op("Neg", "a"), channels=2, blocksize=2)
+    a = g.op(
+        "DepthToSpace",
+        g.op("Neg", g.op("Min", g.op("Max", "a", g.constant(-1)), g.constant(2))),
+        channels=2,
+        blocksize=2,
+    )
     return g.model(g.concat(a, g.op("DepthToSpace", "b", channels=3, blocksize=2, mode="CRD")))
 
 
