@@ -20,7 +20,10 @@ const GeneralModel = "general"
 // number that set conditions.
 type Models struct {
 	// Dir is the folder of those that are not built in, or "".
-	Dir    string
+	Dir string
+	// Overlooked lists its files that would be models, had an editor not added ".txt" to their names.
+	Overlooked []string
+
 	byName map[string]*Model
 	byType map[string]*Model // those without conditions
 }
@@ -65,7 +68,7 @@ func LoadModels(dir string) (*Models, error) {
 		}
 		path := filepath.Join(dir, file.Name())
 		if strings.HasSuffix(name, modelExtension+".txt") {
-			mistakes = append(mistakes, &Mistake{File: path, Remedy: `an editor has added ".txt" to the name; take that off, or move the file away`})
+			models.Overlooked = append(models.Overlooked, path)
 		} else if filepath.Ext(name) != modelExtension {
 			continue
 		} else if m, err := readModel(path); err != nil {

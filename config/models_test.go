@@ -84,7 +84,11 @@ func TestFolderAddsAndReplacesModels(t *testing.T) {
 		"pet.toml":     strings.Replace(liverModel, `"ct-body"`, "", 1),
 		"._liver.toml": "\x00\x05",
 		"notes.txt":    "not a model",
+		"old.toml.txt": "nor this",
 	})
+	if len(models.Overlooked) != 1 || filepath.Base(models.Overlooked[0]) != "old.toml.txt" {
+		t.Errorf("overlooked: %v", models.Overlooked)
+	}
 	m := models.ForType("ct-body")
 	if m.Name != "liver" || m.Spacing != 1.2 || m.Normalisation != (Normalisation{Hounsfield, -200, 300}) || m.Windows[1].Width != 1800 {
 		t.Errorf("ct-body has %+v", m)

@@ -48,6 +48,9 @@ func newConfigCheck() *cobra.Command {
 		}
 		if modelsErr == nil {
 			result.Models = models.Names()
+			for _, path := range models.Overlooked {
+				cmd.PrintErrf("note: %q is not read, as its name does not end in .toml\n", path)
+			}
 		}
 		result.Mistakes = config.Mistakes(errors.Join(settingsErr, modelsErr))
 		err := printResult(cmd, *asJSON, result, func(w io.Writer) {
