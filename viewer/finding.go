@@ -195,6 +195,9 @@ func (l *KeptList) CanKeep() bool {
 	return l.mode == Regions && region.Mask != nil && !region.Waiting || l.mode == Nodes && len(l.r.Structures().Table().Layers)+len(l.shownNamed()) > 0
 }
 
+// Keeping reports whether what was shown is still on its way into the list.
+func (l *KeptList) Keeping() bool { return l.keeping }
+
 // shownNamed returns those of the model's named structures that are shown.
 func (l *KeptList) shownNamed() (found []Found) {
 	for _, row := range l.r.NamedRows() {

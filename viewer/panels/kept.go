@@ -216,7 +216,7 @@ func (u *UI) drawSpacing(r *viewer.Reading) {
 	}
 	imgui.SetNextItemWidth(imgui.ContentRegionAvail().X - u.px(62))
 	done := imgui.InputTextWithHint("##spacing", cmp.Or(entered, "Voxel size, such as 5 nm"), &p.spacing, imgui.InputTextFlagsEnterReturnsTrue, nil)
-	u.tip("The files do not give the size of a voxel. Enter one number or three, as in 0.5 x 0.5 x 2 mm.")
+	u.tip("The files do not give the size of a voxel. Enter one number or three, as in 1 x 1 x 3 mm.")
 	imgui.SameLine()
 	if u.sizedButton("Set", imgui.ContentRegionAvail().X, false, "Use this voxel size for all lengths and volumes of the series") || done {
 		p.misread = r.EnterSpacing(p.spacing)

@@ -71,7 +71,11 @@ func (u *UI) drawNodes(r *viewer.Reading, s *viewer.Structures) {
 
 func (u *UI) drawKeep(r *viewer.Reading) {
 	imgui.BeginDisabledV(!r.Kept.CanKeep())
-	if u.sizedButton("Keep what is shown", shareOfRow(1), r.Kept.CanKeep(), "Store it with the scan, to correct, measure and export (K)") {
+	label := "Keep what is shown###keep"
+	if r.Kept.Keeping() {
+		label = "Keeping…###keep"
+	}
+	if u.sizedButton(label, shareOfRow(1), r.Kept.CanKeep(), "Store it with the scan, to correct, measure and export (K)") {
 		r.Kept.Keep()
 	}
 	imgui.EndDisabled()

@@ -6,7 +6,7 @@ import (
 )
 
 // FromLabels returns the voxels of any scan for some of the codes or classes on its analysis's grid,
-// which has so many columns, rows and slices.
+// which has so many columns, rows and slices. If that is the scan's own, they are exactly the labelled ones.
 func FromLabels(scan *volume.Volume, dims [3]int, labels []uint8, member *[256]bool) (*structure.Mask, error) {
 	even, err := scan.Evenly()
 	if err != nil {
@@ -17,5 +17,8 @@ func FromLabels(scan *volume.Volume, dims [3]int, labels []uint8, member *[256]b
 			line[x] = member[label]
 		}
 	})
-	return Lattice{Scan: even, Box: structure.Box{High: even.Dims}, Dims: dims}.Follow(cells).FromGrid(&scan.Header), nil
+	if dims != even.Dims {
+		cells = Lattice{Scan: even, Box: structure.Box{High: even.Dims}, Dims: dims}.Follow(cells)
+	}
+	return cells.FromGrid(&scan.Header), nil
 }
