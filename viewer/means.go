@@ -53,7 +53,7 @@ func (r *Reading) mean(colour explore.Colour, value float64) Mean {
 func (r *Reading) maskMeans() (means []Mean) {
 	s, from, scan := r.session, r.leader.Scan, r.Scan
 	kept := map[maskOn]float64{}
-	for _, layer := range r.leader.withNamed(r.leader.SolidMasks) {
+	for _, layer := range r.leader.withTicked(r.leader.SolidMasks) {
 		key := maskOn{layer.Mask, scan}
 		value, known := r.maskTally.means[key]
 		if known {

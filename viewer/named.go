@@ -68,7 +68,7 @@ func (r *Reading) NamedRows() (rows []NamedRow) {
 			continue
 		}
 		row.Colour, _ = definition.RGB() // checked with the model file
-		row.Opacity, row.Outline = cmp.Or(float32(definition.Opacity), 1), s.named.ticked == nil
+		row.Opacity = cmp.Or(float32(definition.Opacity), 1)
 		if shown && s.named.found[n] == nil && r.Scan.Missing() == 0 {
 			r.find(s, n)
 		}
@@ -147,6 +147,15 @@ func (r *Reading) withNamed(more []explore.MaskLayer) (layers []explore.MaskLaye
 		}
 	}
 	return append(layers, more...)
+}
+
+// withTicked is withNamed for the slices. What nobody has asked for stays off them, where a pale
+// speck could pass for a finding.
+func (r *Reading) withTicked(more []explore.MaskLayer) []explore.MaskLayer {
+	if s := r.Structures(); s == nil || s.named.ticked == nil {
+		return more
+	}
+	return r.withNamed(more)
 }
 
 // findingNamed reports whether a named structure that is shown has yet to be found.

@@ -19,7 +19,7 @@ func (d *desk) analyseWithNames() {
 	tables, codes := viewertest.Analysis(viewertest.Axial())
 	tables.View, tables.Research, tables.Classes = preset.View{Mode: preset.Structures}, true, []string{"air", "tissue", "left", "front", "head"}
 	tables.Structures = []preset.Structure{
-		{Name: "Dense", Colour: "#ffe0a0", Low: new(200.0), Shown: true},
+		{Name: "Dense", Colour: "#ff8000", Low: new(200.0), Shown: true},
 		{Name: "Gas", Colour: "#0000ff", High: new(-500.0)},
 		{Name: "Lesion", Colour: "#ff0000", Classes: []string{"left"}, Shown: true},
 	}
@@ -48,7 +48,7 @@ func TestNamedStructuresOpenShownAndResearchWaitsToBeAskedFor(t *testing.T) {
 		return slices.Contains(d.captions(viewer.Axial).Flags, "Research output: not for diagnosis")
 	}
 	d.wantNamed("Dense true; Gas false; ")
-	if scene := r.Scene(r.Plane(viewer.Solid, paneSide, paneSide)); scene.Masks == nil || scene.Table != nil || flagged() {
+	if scene := r.Scene(r.Plane(viewer.Solid, paneSide, paneSide)); scene.Masks == nil || scene.Table != nil || flagged() || d.structuresInPane(viewer.Axial) > 0 {
 		t.Errorf("it opens with %+v", scene)
 	}
 	millilitres := func(row int) float64 { return float64(r.NamedRows()[row].Mask.Count()) * 12 / 1000 }
@@ -62,6 +62,9 @@ func TestNamedStructuresOpenShownAndResearchWaitsToBeAskedFor(t *testing.T) {
 	r.ToggleNamed(1)
 	if d.wantNamed("Dense true; Gas true; "); millilitres(1) > 0 {
 		t.Errorf("%v mL of the air around the body count as gas in it", millilitres(1))
+	}
+	if got := d.structuresInPane(viewer.Axial); got != 2 {
+		t.Errorf("once the user has ticked, %d markers are drawn on the slice", got)
 	}
 
 	r.ToggleResearch()

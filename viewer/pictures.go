@@ -21,7 +21,7 @@ func (r *Reading) Picture(plane slice.Plane, line int) slice.Request {
 		o.Atlas, o.Table = s.Drawn(), s.Table()
 	}
 	if r.showsStructures() {
-		o.Masks, o.MaskScan = r.leader.withNamed(r.leader.SliceMasks), r.leader.Scan
+		o.Masks, o.MaskScan = r.leader.withTicked(r.leader.SliceMasks), r.leader.Scan
 	}
 	return request
 }

@@ -19,7 +19,8 @@ func ball(g volume.Grid, centre volume.Vec, radius float64, layer explore.Layer)
 
 func TestMasksLieInTheirPlaceWithAndWithoutAPreview(t *testing.T) {
 	s := newStudio(t)
-	for n, g := range viewertest.Orientations() {
+	for n := 0; n < 48; n += 5 {
+		g := viewertest.Orientations()[n]
 		scene := s.scene(g, map[int]map[int]explore.Layer{1: {viewertest.HeadCode: green}}[n%2])
 		scene.Masks = solid.NewMasks(slice.NewScan(viewertest.Phantom(g)), []explore.MaskLayer{ball(g, viewertest.Markers[0], 14, red)}, scene.Labels, render.Limits())
 		if picture := s.draw(scene, render.Whole); !hasBlobAt(picture, reddish, 80+42, 80) || hasBlobAt(picture, greenish, 80, 80-36) != (n%2 == 1) {

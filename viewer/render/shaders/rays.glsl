@@ -42,11 +42,14 @@ bool cutShows(Ray ray) {
 		return ray.onCut;
 	}
 	// What is dark near the outside is open too, so that the edge follows the image and not the codes.
-	vec3 at = (toCodes * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz, reach = 3.0 / vec3(textureSize(codes, 0));
+	const float reach = 7.0; // voxels of the codes
+	vec3 size = vec3(textureSize(codes, 0));
 	bool inside = true;
-	for (int corner = 0; corner < 4; corner++) { // of a tetrahedron
-		vec3 signs = vec3(corner & 1, corner >> 1, (corner & 1) ^ (corner >> 1)) * 2.0 - 1.0;
-		inside = inside && int(textureLod(codes, clamp(at + signs * reach, 0.0, 0.9999), 0.0).r) != outside;
+	for (int side = 0; side < 4; side++) {
+		vec2 across = vec2(side == 0, side == 1) - vec2(side == 2, side == 3);
+		vec3 along = mat3(toCodes) * vec3(across, dot(cut.xy, across));
+		vec3 at = (toCodes * vec4(gl_FragCoord.xy * pixelSize, ray.near, 1.0)).xyz + along * reach / length(along * size);
+		inside = inside && int(textureLod(codes, clamp(at, 0.0, 0.9999), 0.0).r) != outside;
 	}
 	return inside;
 }
