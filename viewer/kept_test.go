@@ -240,7 +240,11 @@ func TestEveryToolWorksOnTheSideThatIsShown(t *testing.T) {
 
 func TestAStructureSeedsStrokes(t *testing.T) {
 	d := analysed(t)
-	l, k := d.Reading.Kept, d.keepMarker(0)
+	l := d.Reading.Kept
+	l.SetMode(viewer.Strokes)
+	d.sweep(&viewer.Brush{}, viewer.Axial, viewertest.Markers[1]) // a class that must not be learnt with it
+	d.finish()
+	k := d.keepMarker(0)
 	l.Refine(k)
 	d.finish()
 	d.sweep(&viewer.Brush{Around: true}, viewer.Axial, volume.Vec{})

@@ -81,7 +81,7 @@ func (l *KeptList) stroke(voxels *structure.Mask, own *Kept, around bool) {
 
 // Refine gives a structure strokes that follow its boundary, unless it has some, and turns to the strokes.
 func (l *KeptList) Refine(k *Kept) {
-	if l.keeping {
+	if l.keeping || l.learning {
 		return
 	}
 	l.keeping = true
@@ -90,7 +90,12 @@ func (l *KeptList) Refine(k *Kept) {
 		seeded := before.Seeded(spacing)
 		return func() {
 			if l.keeping = false; k.Draft == before && l.holds(k) && s.Reading == l.r && !l.drawing {
-				l.Change(k, func(c *Content) { c.Draft = seeded })
+				l.r.History.Together(false, func() {
+					if !k.Learning() { // its strokes would change the others
+						l.finish()
+					}
+					l.Change(k, func(c *Content) { c.Draft = seeded })
+				})
 				l.TakeStrokes()
 				l.selected = k
 			}
@@ -108,10 +113,12 @@ func (l *KeptList) TakeStrokes() {
 // It does nothing while they are being learnt.
 func (l *KeptList) Finish() {
 	if !l.learning {
-		l.change(l.Classes(), func(k *Kept) { k.Draft = k.Finished() })
+		l.finish()
 		l.SetMode(List)
 	}
 }
+
+func (l *KeptList) finish() { l.change(l.Classes(), func(k *Kept) { k.Draft = k.Finished() }) }
 
 // ShowRichestSlices moves the crosshair to the slices of highest entropy, once they are found.
 func (l *KeptList) ShowRichestSlices() {

@@ -3,7 +3,6 @@ package panels
 import (
 	"github.com/AllenDang/cimgui-go/imgui"
 
-	"voxroom/internal/structure"
 	"voxroom/viewer"
 )
 
@@ -36,9 +35,6 @@ func (u *UI) drawCorrections(r *viewer.Reading) {
 		if u.sizedButton("Ball", width, nib.Ball, "Reach into the neighbouring slices too") {
 			nib.Ball = !nib.Ball
 		}
-	}
-	if k != nil && !k.Box.Empty() && u.sizedButton("Remove the box", shareOfRow(1), false, "Bring back what lies outside the selected structure's box") {
-		r.Kept.Change(k, func(c *viewer.Content) { c.Draft = c.Boxed(structure.Box{}) })
 	}
 }
 

@@ -9,8 +9,11 @@ import (
 
 	"voxroom/internal/explore"
 	"voxroom/internal/explore/quantify"
+	"voxroom/internal/structure"
 	"voxroom/viewer"
 )
+
+const keptHeight = 30 // of a row, in points
 
 // keptPanel holds what is being typed into the list of stored structures.
 type keptPanel struct {
@@ -33,13 +36,7 @@ func (u *UI) drawKept(r *viewer.Reading) {
 		u.paragraph(pen{smallSize, failure}, "The kept structures could not be loaded: "+l.Trouble.Error())
 	}
 	if imgui.BeginChildStrV("kept", xy(0, -u.exchangeHeight(l)), 0, 0) {
-		for n, k := range l.All() {
-			imgui.PushIDInt(int32(n))
-			if u.drawKeptRow(r, k); k == l.Selected() {
-				u.drawDetails(r, k)
-			}
-			imgui.PopID()
-		}
+		u.drawKeptRows(r, l.All())
 		if len(l.All()) == 0 {
 			u.paragraph(pen{smallSize, muted}, "Nothing is kept yet. Find a structure above and keep it, or paint one with the brush.")
 		}
@@ -47,14 +44,36 @@ func (u *UI) drawKept(r *viewer.Reading) {
 			l.AddEmpty("brush")
 			u.session.Tool = &viewer.Brush{}
 		}
+		if k := l.Selected(); k != nil {
+			u.drawDetails(r, k)
+		}
 	}
 	imgui.EndChild()
 	u.drawExchange(r)
 }
 
+// drawKeptRows lists structures. No row moves when another is chosen, or a double click could land on a button.
+func (u *UI) drawKeptRows(r *viewer.Reading, all []*viewer.Kept) {
+	const details = 330 // points left for the chosen one's, where there is room
+	if len(all) == 0 {
+		return
+	}
+	height := min(u.px(keptHeight)*float32(len(all)), max(u.px(3.5*keptHeight), imgui.ContentRegionAvail().Y-u.px(details)))
+	imgui.PushStyleVarVec2(imgui.StyleVarItemSpacing, xy(0, 0))
+	if imgui.BeginChildStrV("rows", xy(0, height), 0, 0) {
+		for n, k := range all {
+			imgui.PushIDInt(int32(n))
+			u.drawKeptRow(r, k)
+			imgui.PopID()
+		}
+	}
+	imgui.PopStyleVar()
+	imgui.EndChild()
+}
+
 func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
 	l, list := r.Kept, imgui.WindowDrawList()
-	at, size, boxWidth := imgui.CursorScreenPos(), xy(imgui.ContentRegionAvail().X, u.px(30)), u.px(28)
+	at, size, boxWidth := imgui.CursorScreenPos(), xy(imgui.ContentRegionAvail().X, u.px(keptHeight)), u.px(28)
 	if k == l.Selected() {
 		list.AddRectFilledV(at, at.Add(size), chosen.packed(), u.px(4), 0)
 	} else if imgui.IsWindowHovered() && imgui.IsMouseHoveringRect(at, at.Add(size)) {
@@ -100,6 +119,7 @@ func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
 
 func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 	l := r.Kept
+	imgui.Separator()
 	if k.Review {
 		u.paragraph(pen{smallSize, caution}, "It was drawn on other images, or imported on trust. Check it on these.")
 		if u.sizedButton("I have checked it", shareOfRow(1), true, "Take the review flag off") {
@@ -127,7 +147,7 @@ func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 	}
 	imgui.SameLine()
 	imgui.BeginDisabledV(!l.Ready())
-	if u.sizedButton("Refine", width, false, "Turn it into strokes, and improve it with more of them") {
+	if u.sizedButton("Refine", width, false, "Turn it into strokes, and improve it with more. Rub out those around it where it should grow.") {
 		l.Refine(k)
 	}
 	imgui.EndDisabled()
@@ -135,12 +155,16 @@ func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 	if u.sizedButton("Delete", width, false, "Delete this structure. Ctrl+Z brings it back.") {
 		l.Remove(k)
 	}
-	imgui.Separator()
+	if !k.Box.Empty() && u.sizedButton("Remove the box", shareOfRow(1), false, "Bring back what was found outside this structure's box") {
+		l.Change(k, func(c *viewer.Content) { c.Draft = c.Boxed(structure.Box{}) })
+	}
 }
 
 // editName saves a name as it is typed, so that no way of leaving the field can lose it.
 func (u *UI) editName(l *viewer.KeptList, k *viewer.Kept) {
 	if p := &u.kept; !u.session.HideIdentity {
+		imgui.PushIDStr(fmt.Sprintf("%p", k)) // so that what is being typed cannot pass to another structure
+		defer imgui.PopID()
 		if p.naming != k {
 			p.name = k.Name
 		}

@@ -1,6 +1,8 @@
 package panels
 
 import (
+	"slices"
+
 	"github.com/AllenDang/cimgui-go/imgui"
 
 	"voxroom/viewer"
@@ -20,18 +22,13 @@ func (u *UI) drawStrokes(r *viewer.Reading) {
 	}
 	u.paragraph(pen{smallSize, muted}, strokesAdvice(l))
 	if imgui.BeginChildStrV("classes", xy(0, -imgui.FrameHeightWithSpacing()-u.px(4)), 0, 0) {
-		for n, k := range l.All() {
-			if k.Learning() || k == l.Selected() {
-				imgui.PushIDInt(int32(n))
-				if u.drawKeptRow(r, k); k == l.Selected() {
-					u.editName(l, k)
-				}
-				imgui.PopID()
-			}
-		}
+		u.drawKeptRows(r, slices.DeleteFunc(l.All(), func(k *viewer.Kept) bool { return !k.Learning() && k != l.Selected() }))
 		if u.button("Add a class", false, "Find another structure at the same time") {
 			l.AddEmpty("strokes")
 			u.session.Tool = &viewer.Brush{}
+		}
+		if k := l.Selected(); k != nil {
+			u.editName(l, k)
 		}
 	}
 	imgui.EndChild()
