@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"voxroom/internal/nn"
 	"voxroom/pipeline/vq"
 )
@@ -41,26 +43,41 @@ func (r *run) runBounds() []int {
 	return slices.Compact(bounds)
 }
 
-// sampleSlices picks from each run the slice richest in rare intensities. It also returns, for each
-// slice picked, how many times its own voxels it stands for.
+// phases returns how many slices in a row a network that pools along z treats each in its own way.
+// Beyond a few, they differ little.
+func (r *run) phases() int {
+	const most = 4
+	largest := 1.0
+	for layer := range r.net.Layers {
+		largest = max(largest, r.net.Stride(nn.Tensor(layer+1), nn.Z))
+	}
+	return int(min(largest, most))
+}
+
+// sampleSlices picks from each run the slice richest in rare intensities, and its neighbours of the
+// other phases. It also returns, for each slice picked, how many times its own voxels it stands for.
 func (r *run) sampleSlices(rarity *[levels]float64) (chosen []int, standsFor map[int]float64) {
 	standsFor = map[int]float64{}
-	bounds := r.runBounds()
+	bounds, phases := r.runBounds(), r.phases()
 	for i, end := range bounds[1:] {
-		var best, own, all int
-		highest := 0.0
-		for z := bounds[i]; z < end; z++ {
+		first, best := bounds[i], 0
+		scores, inside := make([]float64, end-first), make([]float64, end-first)
+		for z := range scores {
 			// The sum of the shares that the slice holds of each level.
-			score, inside := 0.0, 0
-			for level, voxels := range r.survey.slices[r.survey.first+z].histogram {
-				score, inside = score+float64(voxels)*rarity[level]*rarity[level], inside+voxels
+			for level, voxels := range r.survey.slices[r.survey.first+first+z].histogram {
+				scores[z] += float64(voxels) * rarity[level] * rarity[level]
+				inside[z] += float64(voxels)
 			}
-			if all += inside; score > highest {
-				best, own, highest = z, inside, score
+			if scores[z] > scores[best] {
+				best = z
 			}
 		}
-		if own > 0 {
-			chosen, standsFor[best] = append(chosen, best), float64(all)/float64(own)
+		from := max(min(best, len(scores)-phases), 0)
+		picked := inside[from:min(from+phases, len(scores))]
+		for z, voxels := range picked {
+			if z += first + from; voxels > 0 {
+				chosen, standsFor[z] = append(chosen, z), floats.Sum(inside)/floats.Sum(picked)
+			}
 		}
 	}
 	return chosen, standsFor

@@ -75,6 +75,16 @@ func (n *Network) Flat() bool {
 	})
 }
 
+// Stride returns how many voxels of the input lie, along an axis, between two of a tensor's.
+func (n *Network) Stride(t Tensor, axis int) float64 {
+	stride := 1.0
+	for ; t != Input; t = n.Layer(t).Inputs[0] {
+		inputs, outputs := n.Layer(t).Along(0, axis).Step()
+		stride *= float64(inputs) / float64(outputs)
+	}
+	return stride
+}
+
 // Validate reports a network that does not give one feature vector for each voxel.
 func (n *Network) Validate() error {
 	if n.Features == Input {

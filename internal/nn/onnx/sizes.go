@@ -120,12 +120,3 @@ func step(r nn.Resampler) float64 {
 	inputs, outputs := r.Step()
 	return float64(inputs) / float64(outputs)
 }
-
-// stride returns how many voxels of the network's input lie between two of an image's.
-func (n *node) stride(t nn.Tensor, axis int) float64 {
-	stride := 1.0
-	for ; t != nn.Input; t = n.net.Layer(t).Inputs[0] {
-		stride *= step(n.net.Layer(t).Along(0, axis))
-	}
-	return stride
-}

@@ -103,7 +103,7 @@ func (n *node) resizeTo(r nn.Resize, input nn.Tensor, dims []int) (axes [3]nn.Re
 		scale := float64(to[axis]) / float64(from[axis])
 		for t := input; to[axis] != from[axis] && t >= nn.Input; t-- {
 			if size, err := n.size(t); err == nil && size[axis] == to[axis] {
-				scale = n.stride(input, axis) / n.stride(t, axis)
+				scale = n.net.Stride(input, axis) / n.net.Stride(t, axis)
 				break
 			}
 		}
