@@ -3,6 +3,7 @@ package viewer
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"voxroom/internal/analysis"
 	"voxroom/internal/explore"
@@ -254,7 +255,7 @@ func (l *KeptList) Keep() {
 		}
 		return func() {
 			if l.keeping = false; !l.failed(err) {
-				l.Add(index, append(named, found...)...)
+				l.Add(index, slices.DeleteFunc(append(named, found...), func(f Found) bool { return f.Mask.Count() == 0 })...)
 				l.mode, l.chosen, s.named.ticked = List, true, make([]bool, len(atlas.Structures))
 			}
 		}

@@ -299,6 +299,26 @@ func TestTwoViewersKeepBothSidesOfAConflict(t *testing.T) {
 	}
 }
 
+// The state is stored with users' structures, so this very text must open in every later release.
+func TestAStoredStateOpensWhole(t *testing.T) {
+	const state = `{"draft":{"found":"dnhtMQgBAQEABQ==","added":"dnhtMQgBAQEGAQ==","removed":"dnhtMQgBAQECAQ==",
+		"inside":"dnhtMQgBAQEBAQ==","around":"dnhtMQgBAQEHAQ==","box":[[1,0,0],[8,1,1]]},
+		"look":{"hue":3,"opacity":0.5},"outline":true,"colour":[1,2,3],"opacity":0.5}`
+	dims := [3]int{8, 1, 1}
+	want := structure.FromLabels(dims, []uint8{0, 1, 0, 1, 1, 0, 1, 0})[1]
+	mask, _ := want.MarshalBinary()
+	d := reading(t, filled(dims, 7))
+	work := api.Work{ID: api.NewID(), Series: "a", Revision: 1}
+	if _, err := d.daemon.SaveStructure(t.Context(), api.Structure{Work: work, Colour: [3]uint8{1, 2, 3}, Opacity: 0.5, Mask: mask, State: []byte(state)}); err != nil {
+		t.Fatal(err)
+	}
+	k := d.again("a").Reading.Kept.All()[0]
+	relearnt := k.Learnt(structure.FromBox(dims, structure.Box{High: [3]int{5, 1, 1}}))
+	if !relearnt.Mask.Equal(want) || !k.Inside.At(1, 0, 0) || !k.Around.At(7, 0, 0) || !k.Outline || k.Look != (explore.Look{Hue: 3, Opacity: 0.5}) {
+		t.Errorf("it opens as %+v", k.Content)
+	}
+}
+
 func TestAnEnteredSpacingScalesTheFigures(t *testing.T) {
 	dims := [3]int{20, 20, 20}
 	d := reading(t, filled(dims, 7))
