@@ -43,3 +43,20 @@ func TestChannelsAreAlignedByPatientPosition(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMedianScaleIgnoresALesionsSize(t *testing.T) {
+	model := &config.Model{Normalisation: config.Normalisation{Method: config.Median, Low: 0, High: 2}}
+	for _, lesion := range []int{10, 1000} {
+		v := volume.New(volume.IndexGrid([3]int{20, 20, 20}), volume.Float32)
+		values := volume.Samples[float32](v.Data)
+		for i := range 5000 {
+			if values[i] = 400; i < lesion {
+				values[i] = 600
+			}
+		}
+		p, err := pipeline.Prepare([]*volume.Volume{v}, model, 1)
+		if err != nil || math.Abs(float64(p.Values[0])-0.75) > 1e-6 || math.Abs(float64(p.Values[4000])-0.5) > 1e-6 || p.Values[7000] != 0 {
+			t.Errorf("with %d voxels of lesion: %v, %v and %v; %v", lesion, p.Values[0], p.Values[4000], p.Values[7000], err)
+		}
+	}
+}
