@@ -36,6 +36,8 @@ type Training struct {
 	HoldOut []string `toml:"hold_out"`
 	// Others says what a value in a label file is if no class has it. Left empty, it is a mistake.
 	Others string `toml:"others"`
+	// Fade is the most of a class's contrast that is taken away at random.
+	Fade float64 `toml:"fade"`
 	// Synthetic is the share of the examples that are random scenes, where there are no classes.
 	Synthetic float64 `toml:"synthetic"`
 }
@@ -119,6 +121,7 @@ func (r *Recipe) checkTraining(d *document) {
 		t.Rate = rate
 	}
 	d.require(slices.Contains([]string{Uncorrected, Prior, Fitted}, t.Correction), "training.correction", "write %q, %q or %q", Fitted, Prior, Uncorrected)
+	d.require(t.Fade >= 0 && t.Fade < 1, "training.fade", "write a share from 0 to below 1, such as 0.7")
 	d.require(t.Synthetic >= 0 && t.Synthetic <= 1, "training.synthetic", "write a share from 0 to 1")
 	d.require(t.Synthetic == 0 || !labelled && r.Inputs() == 1, "training.synthetic", "random scenes have no classes and one channel; remove this line")
 	d.require(len(r.Scans) > 0 || t.Synthetic == 1, "scans", "missing; add a [[scans]] table with patient, images and labels")

@@ -26,6 +26,7 @@ type labelled struct {
 	subjects []*subject
 	dims     [3]int // of a crop
 	method   string // of normalisation
+	fading   float64
 	values   ramps
 	// priors holds each class's share of the scans, and shares that of the loss.
 	priors, shares []float64
@@ -40,11 +41,12 @@ type cropped struct {
 	subject *subject
 	clean   []float32
 	labels  []uint8
+	faded   []float32
 }
 
 func newLabelled(recipe *config.Recipe, subjects []*subject) (*labelled, error) {
 	classes, channels, seed := len(recipe.Classes), recipe.Inputs(), uint64(recipe.Training.Seed)
-	t := &labelled{subjects: subjects, priors: make([]float64, classes), shares: make([]float64, classes), method: recipe.Normalisation.Method}
+	t := &labelled{subjects: subjects, priors: make([]float64, classes), shares: make([]float64, classes), method: recipe.Normalisation.Method, fading: recipe.Training.Fade}
 	// The CNN weighs the classes alike, as its paper does. The U-Net only leans that way.
 	balance := 1.0
 	if recipe.Training.Architecture == config.PaperCNN {
@@ -93,7 +95,7 @@ func (t *labelled) network() (*learner, [3]int) { return t.learner, t.dims }
 
 func (t *labelled) newExample() example {
 	voxels := t.dims[0] * t.dims[1] * t.dims[2]
-	return &cropped{labelled: t, clean: make([]float32, voxels*t.InputChannels), labels: make([]uint8, voxels)}
+	return &cropped{labelled: t, clean: make([]float32, voxels*t.InputChannels), labels: make([]uint8, voxels), faded: make([]float32, voxels)}
 }
 
 // cut picks a class, then a subject that has it, then a voxel of it there.
@@ -114,6 +116,9 @@ func (c *cropped) cut(d dice) {
 
 func (c *cropped) draw(d dice, input []float32) {
 	c.cut(d)
+	if c.fading > 0 && d.chance(0.7) {
+		c.fade(d, c.fading)
+	}
 	shade(d, c.clean, c.InputChannels, c.method)
 	// The difference of two even draws has a variance of 1/6, and costs less than a normal one.
 	noise := float32(max(d.between(-0.03, 0.06), 0) * math.Sqrt(6) / (1 << 32))

@@ -36,18 +36,22 @@ const edgeHeight = 0.03
 // before it, along each axis and back. The share fades where the guide changes.
 func smooth(f, guide *field, share float32) {
 	for axis, step := range [3]int{1, sceneSide, sceneArea} {
-		line := step * sceneDims[2-axis]
-		pull := func(i, from int) {
+		sweep(len(f), step, step*sceneDims[2-axis], func(i, from int) {
 			edge := (guide[i] - guide[from]) * (1 / edgeHeight)
 			f[i] += share / (1 + edge*edge) * (f[from] - f[i])
+		})
+	}
+}
+
+// sweep goes along one axis of n voxels and back, and shows pull each voxel with the one before it.
+// The axis has the given step, and starts anew after each block.
+func sweep(n, step, block int, pull func(i, from int)) {
+	for first := 0; first < n; first += block {
+		for i := first + step; i < first+block; i++ {
+			pull(i, i-step)
 		}
-		for first := 0; first < len(f); first += line {
-			for i := first + step; i < first+line; i++ {
-				pull(i, i-step)
-			}
-			for i := first + line - step - 1; i >= first; i-- {
-				pull(i, i+step)
-			}
+		for i := first + block - step - 1; i >= first; i-- {
+			pull(i, i+step)
 		}
 	}
 }
