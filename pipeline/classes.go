@@ -40,7 +40,7 @@ func (c *corrector) Encode(dst []uint8, stride int, src nn.Plane) error {
 	}
 	for pixel := range src.Pixels() {
 		probabilities, best, highest := c.logits[pixel*n:][:n], 0, math.Inf(-1)
-		Softmax(probabilities)
+		nn.Probabilities(probabilities)
 		for class, cubic := range c.cubics {
 			p := float64(probabilities[class])
 			if corrected := cubic[0] + p*(cubic[1]+p*(cubic[2]+p*cubic[3])); corrected > highest {
@@ -50,19 +50,4 @@ func (c *corrector) Encode(dst []uint8, stride int, src nn.Plane) error {
 		dst[pixel/width*stride+pixel%width] = uint8(best)
 	}
 	return nil
-}
-
-// Softmax turns logits into probabilities, in place.
-func Softmax(values []float32) {
-	highest, sum := slices.Max(values), float32(0)
-	for i, logit := range values {
-		if values[i] = 1; logit != highest {
-			// The floor keeps what follows clear of subnormal numbers, which are slow.
-			values[i] = float32(math.Exp(float64(max(logit-highest, -30))))
-		}
-		sum += values[i]
-	}
-	for i := range values {
-		values[i] /= sum
-	}
 }

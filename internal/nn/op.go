@@ -55,9 +55,6 @@ type Pointwise struct {
 	Slopes       []float32 // as in Conv
 }
 
-// Softmax turns each voxel's channels into probabilities, or their logarithms.
-type Softmax struct{ Log bool }
-
 // Concat joins the channels of its inputs.
 type Concat struct{}
 

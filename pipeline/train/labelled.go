@@ -9,7 +9,6 @@ import (
 	"voxroom/config"
 	"voxroom/internal/nn"
 	"voxroom/internal/nn/grad"
-	"voxroom/pipeline"
 )
 
 const (
@@ -149,7 +148,7 @@ func (c *cropped) loss(s *grad.Sample) float64 {
 	scale, truth, total := float32(classes)/float32(len(logits)), make([]float32, classes), 0.0
 	c.eachOutput(func(output, voxel int) {
 		p, delta, label := logits[output*classes:][:classes], deltas[output*classes:][:classes], c.labels[voxel]
-		pipeline.Softmax(p)
+		nn.Probabilities(p)
 		weight, allowed := float32(0), float32(0)
 		for class := range truth {
 			switch truth[class] = 0; label {

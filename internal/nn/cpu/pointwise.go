@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"voxroom/internal/nn"
@@ -41,19 +40,12 @@ func (b *Backend) Curve(op *nn.Curve) (nn.Kernel, error) {
 // Softmax implements [nn.Backend].
 func (b *Backend) Softmax(op *nn.Softmax) (nn.Kernel, error) {
 	return rowKernel{b, func(dst, src, _ []float32, channels int) {
+		copy(dst, src)
 		for at := 0; at < len(dst); at += channels {
-			logits, out := src[at:at+channels], dst[at:at+channels]
-			largest, sum := slices.Max(logits), float32(0)
-			for c, logit := range logits {
-				out[c] = float32(math.Exp(float64(logit - largest)))
-				sum += out[c]
-			}
-			if op.Log {
-				sum = float32(math.Log(float64(sum)))
-			}
-			for c, logit := range logits {
-				if out[c] /= sum; op.Log {
-					out[c] = logit - largest - sum
+			if highest, sum := nn.Probabilities(dst[at : at+channels]); op.Log {
+				logSum := float32(math.Log(float64(sum)))
+				for c := at; c < at+channels; c++ {
+					dst[c] = src[c] - highest - logSum
 				}
 			}
 		}

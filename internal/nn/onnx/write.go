@@ -16,7 +16,8 @@ const (
 )
 
 // Marshal returns a network as an ONNX file. The input is N×C×H×W if no layer looks along z, and
-// else N×C×D×H×W. It writes all layers but shuffles, and of windows only pooling and resizing.
+// else N×C×D×H×W. It writes the layers that training builds: convolutions, pooling, linear resizing
+// and concatenation.
 func Marshal(net *nn.Network, description string) ([]byte, error) {
 	w := writer{graph: &onnxpb.Graph{Name: "voxroom"}, first: nn.Y}
 	if !net.Flat() {
@@ -55,9 +56,6 @@ func (w writer) layer(op nn.Op, inputs []string) (output string, ok bool) {
 	switch op := op.(type) {
 	case *nn.Conv:
 		return w.finish(w.conv(op, inputs[0]), inputs[1:], op.Slopes), true
-	case *nn.Pointwise:
-		scaled := w.node("Mul", []string{inputs[0], w.perChannel(op.Scale)})
-		return w.finish(w.node("Add", []string{scaled, w.perChannel(op.Shift)}), inputs[1:], op.Slopes), true
 	case *nn.Concat:
 		return w.node("Concat", inputs, &onnxpb.Attribute{Name: "axis", Type: onnxpb.Attribute_INT, I: 1}), true
 	case *nn.Window:
@@ -95,15 +93,12 @@ func (w writer) finish(output string, residual []string, slopes []float32) strin
 	case slices.Min(slopes) == 0 && slices.Max(slopes) == 0:
 		return w.node("Relu", []string{output})
 	}
-	return w.node("PRelu", []string{output, w.perChannel(slopes)})
+	return w.node("PRelu", []string{output, w.constant(slopes, []int{len(slopes), 1, 1, 1}[:4-w.first]...)})
 }
 
 func (w writer) pool(op *nn.Window, inputs []string) (output string, ok bool) {
 	var sweeps []nn.Sweep
 	for _, r := range op.Axes[w.first:] {
-		if r == nn.Resampler(nn.Unit) {
-			r = nn.Pool{Sweep: nn.Unit}
-		}
 		pool, ok := r.(nn.Pool)
 		if !ok || pool.Ceil || pool.Whole || pool.CountPadding || pool.Dilation != 1 && !op.Max {
 			return "", false
@@ -116,36 +111,17 @@ func (w writer) pool(op *nn.Window, inputs []string) (output string, ok bool) {
 	return w.node("AveragePool", inputs, sweepAttributes(sweeps)[1:]...), true
 }
 
-// resize writes linear interpolation, and enlargements that repeat each voxel.
 func (w writer) resize(op *nn.Window, input string) (output string, ok bool) {
-	scales, nearest := []float32{1, 1}, op.Axes[nn.X].(nn.Resize).Nearest != nil
+	scales := []float32{1, 1}
 	for _, r := range op.Axes[w.first:] {
-		if inputs, outputs := r.Step(); inputs == outputs && r.Size(1) == 1 && len(r.Reads(nil, 0, 2)) == 1 {
-			scales = append(scales, 1)
-			continue
-		}
 		resize, ok := r.(nn.Resize)
-		if !ok || (resize.Nearest != nil) != nearest || !nearest && resize.Align != nn.AlignEdges || nearest && !repeats(resize) {
+		if !ok || resize.Nearest != nil || resize.Align != nn.AlignEdges || resize.ToSize {
 			return "", false
 		}
 		scales = append(scales, float32(resize.Outputs)/float32(resize.Inputs))
 	}
-	mode := &onnxpb.Attribute{Name: "mode", Type: onnxpb.Attribute_STRING, S: []byte("linear")}
-	if nearest {
-		mode.S = []byte("nearest")
-	}
-	return w.node("Resize", []string{input, "", w.constant(scales, len(scales))}, mode), true
-}
-
-// repeats reports whether an axis gives each input a whole number of times.
-func repeats(r nn.Resize) bool {
-	const size = 3
-	for o := range r.Size(size) {
-		if int(r.Reads(nil, o, size)[0].At) != o/r.Outputs {
-			return false
-		}
-	}
-	return r.Inputs == 1
+	linear := &onnxpb.Attribute{Name: "mode", Type: onnxpb.Attribute_STRING, S: []byte("linear")}
+	return w.node("Resize", []string{input, "", w.constant(scales, len(scales))}, linear), true
 }
 
 // sweepAttributes puts dilations first, so that average pooling can leave them out.
@@ -180,10 +156,6 @@ func (w writer) constant(values []float32, dims ...int) (name string) {
 	}
 	w.graph.Initializer = append(w.graph.Initializer, tensor)
 	return tensor.Name
-}
-
-func (w writer) perChannel(values []float32) (name string) {
-	return w.constant(values, []int{len(values), 1, 1, 1}[:4-w.first]...)
 }
 
 func (w writer) image(name string, channels int) *onnxpb.Value {
