@@ -30,8 +30,8 @@ type Schedule struct {
 
 // Progress is where a retraining ended.
 type Progress struct {
-	Epochs int     `json:"epochs"`
-	MSE    float64 `json:"mse"` // of the group with the highest
+	Epochs int
+	MSE    float64 // of the group with the highest
 }
 
 // Retrain trains until each group's error is under [GoalMSE], or to the limit. An epoch shows every
