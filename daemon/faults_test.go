@@ -113,21 +113,26 @@ func TestOneDaemonAtATimeAndACleanStop(t *testing.T) {
 	}
 }
 
+// useSmallDisk gives the daemon 16 MiB for its state.
+func (s *site) useSmallDisk() {
+	must(s.t, os.Mkdir(s.state, 0o700))
+	mount := "mount -t tmpfs -o size=16m tmpfs " + s.state
+	if exec.Command("unshare", "--mount", "sh", "-c", mount).Run() != nil {
+		s.t.Skip("a small disk of the test's own needs the right to mount")
+	}
+	s.prepare = func(cmd *exec.Cmd) {
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", mount + ` && exec "$@"`, "sh"}, cmd.Args...)
+		cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
+	}
+}
+
 func TestFullDiskDelaysButLosesNothing(t *testing.T) {
 	long(t)
 	for name, settings := range map[string]string{"with a reserve": "", "without": "[keep]\nreserve_gb = 0"} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
-			must(t, os.Mkdir(s.state, 0o700))
-			mount := "mount -t tmpfs -o size=16m tmpfs " + s.state
-			if exec.Command("unshare", "--mount", "sh", "-c", mount).Run() != nil {
-				t.Skip("a small disk of the test's own needs the right to mount")
-			}
+			s.useSmallDisk()
 			s.configure(settings)
-			s.prepare = func(cmd *exec.Cmd) {
-				cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", mount + ` && exec "$@"`, "sh"}, cmd.Args...)
-				cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
-			}
 			early, late := scan{seed: 1, slices: 4}, scan{seed: 2, slices: 8}
 			s.send("early", early)
 			row := s.start().await("early:ready:1")["early"]

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"voxroom/internal/api"
@@ -32,6 +33,7 @@ func (s *site) wantNoUploads() {
 }
 
 func TestImportIsLikeADrop(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.settle("1h")
 	ct, first, second := scan{seed: 1, slices: 300}, scan{seed: 2, slices: 4}, scan{seed: 3, slices: 4}
@@ -124,4 +126,26 @@ func TestUploadThatIsCutShortLeavesNothing(t *testing.T) {
 	_ = curl.Wait() // it was killed
 	s.eventually("the files to go", func() bool { return !unpacked() })
 	s.await()
+}
+
+// After some months, a store that has no limits of its own is always at its reserve.
+func TestImportMakesRoomAsADropWould(t *testing.T) {
+	long(t)
+	s := newSite(t)
+	s.useSmallDisk()
+	s.configure("[keep]\nrecent_days = 0")
+	old, wanted := scan{seed: 1, slices: 1000}, scan{seed: 2, slices: 1000}
+	s.write("old.nii", s.nifti(old))
+	s.write("../new.nii", s.nifti(wanted))
+	s.start().await("old.nii:ready:1")
+	var status api.Status
+	s.runJSON(&status, "status")
+	// What is left is less than the import needs, by half of what the old series takes.
+	reserve := status.Disk.Free - 2*int64(len(s.nifti(wanted))) + status.Disk.Used/2
+	s.configure(fmt.Sprintf("[keep]\nrecent_days = 0\nreserve_gb = %.9f", float64(reserve)/1e9))
+	s.signal(syscall.SIGHUP)
+	s.eventually("the reload", func() bool { return strings.Contains(s.log.String(), "reloaded") })
+	rows, err := s.client.Import(t.Context(), []string{s.dir + "/new.nii"}, nil)
+	must(t, err)
+	s.wantScan(rows[0], wanted)
 }

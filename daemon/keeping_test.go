@@ -126,6 +126,7 @@ func lopsided(slices, first, width int) []byte {
 
 // The archive is a backup by the first release that kept users' work. It is never made anew.
 func TestStoreOfFormat3Opens(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.restore("../testdata/store-format-3.tar.gz")
 	rows := s.start().await("ct:ready:2", "block.nii:ready:1")

@@ -75,6 +75,7 @@ func TestOpenViewersSeeWorkFollowLateSlices(t *testing.T) {
 }
 
 func TestWorkOutlastsAnalysisWithAnotherModel(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.send("ct", scan{seed: 1, slices: 4})
 	row := s.start().await("ct:ready:1")["ct"]
@@ -88,6 +89,7 @@ func TestWorkOutlastsAnalysisWithAnotherModel(t *testing.T) {
 }
 
 func TestCommandBringsBackWhatWasDeletedOrChanged(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.send("ct", scan{seed: 1, slices: 4})
 	row := s.start().await("ct:ready:1")["ct"]
@@ -113,6 +115,7 @@ func TestCommandBringsBackWhatWasDeletedOrChanged(t *testing.T) {
 }
 
 func TestBadEditsAreRefusedWithTheReason(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	s.send("ct", scan{seed: 1, slices: 4})
 	row := s.start().await("ct:ready:1")["ct"]
@@ -148,6 +151,7 @@ func TestBadEditsAreRefusedWithTheReason(t *testing.T) {
 }
 
 func TestEnteredSpacingIsKept(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	v := scan{seed: 1, slices: 4}.volume()
 	v.Geometry.Known = volume.Known{}
@@ -161,6 +165,7 @@ func TestEnteredSpacingIsKept(t *testing.T) {
 }
 
 func TestPreviewLiesRightAndIsNoViewing(t *testing.T) {
+	long(t)
 	s := newSite(t)
 	grid := volume.Grid{Dims: [3]int{300, 131, 3}, Steps: [3]volume.Vec{{-1, 0, 0}, {0, 0, 1}, {0, 2, 0}}, Known: volume.Known{Oriented: true, Scaled: true}}
 	v, value := volume.New(grid, volume.Float32), func(p volume.Vec) float64 { return p[0] + 1e3*p[2] + 1e6*p[1] }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"voxroom/config"
 	"voxroom/daemon/store"
 	"voxroom/ingest"
@@ -26,14 +24,8 @@ const (
 // Import takes a tar archive of files as if they had been dropped, and returns the rows of their
 // series once those are built or set aside. If the context ends first, what is not built is forgotten.
 func (s *Scheduler) Import(ctx context.Context, by store.Actor, archive io.Reader) (rows []api.Series, err error) {
-	upload, err := s.store.Unpack(ctx, archive, func(file, all int64) error {
-		// The volumes need about as much room again.
-		free, total, err := s.store.FreeSpace()
-		if err == nil && free-s.reserve(total) < file+all {
-			return unix.ENOSPC
-		}
-		return err
-	})
+	// The volumes need about as much room again as all the files.
+	upload, err := s.store.Unpack(ctx, archive, func(file, all int64) error { return s.makeRoom(file + all) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"voxroom/config"
 	"voxroom/daemon/store"
@@ -26,7 +29,7 @@ const (
 // keep applies the limits on the store, removes spent files and looks for damage.
 func (s *Scheduler) keep(ctx context.Context) {
 	for ctx.Err() == nil {
-		err := s.applyLimits()
+		err := s.applyLimits(s.wanted.Swap(0))
 		for _, drop := range s.settings.Drops {
 			if drop.RemoveAfterHours > 0 {
 				err = errors.Join(err, s.removeSpent(drop))
@@ -50,7 +53,24 @@ func (s *Scheduler) reserve(total int64) int64 {
 	return min(gigabyte, total/50)
 }
 
-func (s *Scheduler) applyLimits() error {
+// makeRoom evicts what it may until some bytes are free beyond the reserve.
+func (s *Scheduler) makeRoom(bytes int64) error {
+	if err := s.checkRoom(bytes); !store.IsFull(err) {
+		return err
+	}
+	return cmp.Or(s.applyLimits(bytes), s.checkRoom(bytes))
+}
+
+func (s *Scheduler) checkRoom(bytes int64) error {
+	free, total, err := s.store.FreeSpace()
+	if err == nil && free-s.reserve(total) < bytes {
+		return fmt.Errorf("the reserve: %w", unix.ENOSPC)
+	}
+	return err
+}
+
+// applyLimits tidies the store, so that wanted bytes are free beyond the reserve.
+func (s *Scheduler) applyLimits(wanted int64) error {
 	_, total, err := s.store.FreeSpace()
 	if err != nil {
 		return err
@@ -58,7 +78,7 @@ func (s *Scheduler) applyLimits() error {
 	keep := s.settings.Keep
 	short, err := s.store.Tidy(store.Policy{
 		MaxAge: time.Duration(keep.MaxDays * float64(day)), MaxSize: int64(keep.MaxGB * gigabyte),
-		Reserve: s.reserve(total) + s.wanted.Swap(0), Recent: time.Duration(keep.RecentDays * float64(day)),
+		Reserve: s.reserve(total) + wanted, Recent: time.Duration(keep.RecentDays * float64(day)),
 	})
 	var excess error
 	if short > 0 {

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime"
 	"sync"
@@ -239,13 +238,9 @@ func (s *Scheduler) report(subject string, err error) {
 
 // admit waits until a job that writes about disk bytes and needs about memory bytes can run.
 func (s *Scheduler) admit(ctx context.Context, disk, memory int64) (release func(), err error) {
-	free, total, err := s.store.FreeSpace()
-	if err != nil {
-		return nil, err
-	}
-	if free-s.reserve(total) < disk {
+	if err := s.checkRoom(disk); err != nil {
 		s.wanted.Store(disk)
-		return nil, fmt.Errorf("the reserve: %w", unix.ENOSPC)
+		return nil, err
 	}
 	// No job counts for more than half, so an assembly can always run beside an analysis.
 	const program = 100 << 20
