@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"voxroom/internal/api"
+	"voxroom/internal/explore"
 	"voxroom/internal/preset"
 	"voxroom/viewer"
 	"voxroom/viewer/viewertest"
@@ -88,5 +89,20 @@ func TestAnImportOpensItsMainSeriesButNeverUnderTheUsersHand(t *testing.T) {
 	d.Import([]string{"scout", "main", "cut"})
 	if got := notice(); d.OpenID() != "main" || !strings.Contains(got, "Some of the files") || strings.Contains(got, "Roe") {
 		t.Errorf("series %s is open, with the notice %q", d.OpenID(), got)
+	}
+}
+
+func TestTheModelsCutGivesWayToStructuresAndTheUsersDoesNot(t *testing.T) {
+	d := reading(t, phantom())
+	tables, codes := viewertest.Analysis(viewertest.Axial())
+	tables.View = preset.View{Mode: preset.Grey, Cut: "coronal"}
+	d.daemon.Finish("a", tables, codes)
+	r := d.Reading
+	d.await("the cut", r.ShowsCut)
+	if r.Structures().Toggle(explore.Root); r.ShowsCut() {
+		t.Error("the model's cut hides the structures")
+	}
+	if r.CutOpen(viewer.Coronal); !r.ShowsCut() {
+		t.Error("the user's cut does not show")
 	}
 }

@@ -31,6 +31,7 @@ func (r *Reading) openAsModelSays() {
 	}
 	if p := slices.Index(preset.Cuts, view.Cut); p >= 0 {
 		r.CutOpen(SlicePanes[p])
+		r.cutYields = view.Mode == preset.Grey || view.Mode == preset.MIP
 		if math.Abs(r.Normal(r.Cut).Dot(r.Normal(Solid))) > 0.9 { // face on, it would only repeat a slice
 			r.Orbit(-0.55, 0.25)
 		}

@@ -51,8 +51,9 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 		if scene.MIP = r.MIP; !r.MIP { // inverted, the air would hide the body
 			scene.Ramp = r.Scan.Ramp(r.Window, r.Scan.Inverted)
 		}
-	} else if !r.IsCut {
-		scene.Ramp = slice.Ramp{} // unused, and windowing should not redraw the scene
+	} else if !r.IsCut || r.cutYields {
+		// The ramp is unused, and windowing should not redraw the scene.
+		scene.Ramp, scene.CutPoint, scene.CutNormal = slice.Ramp{}, volume.Vec{}, volume.Vec{}
 	}
 	return scene
 }
@@ -63,9 +64,12 @@ type solidMasks struct {
 	with *solid.Labels
 }
 
+// ShowsCut reports whether the 3D view is cut open.
+func (r *Reading) ShowsCut() bool { return r.Scene(slice.Plane{}).CutNormal != volume.Vec{} }
+
 // CutOpen cuts the 3D view along a slice pane's plane, and turns it if it would see that edge on.
 func (r *Reading) CutOpen(p Pane) {
-	r.Cut, r.IsCut = p, true
+	r.Cut, r.IsCut, r.cutYields = p, true, false
 	if math.Abs(r.Normal(p).Dot(r.Normal(Solid))) > 0.3 {
 		return
 	}

@@ -37,6 +37,7 @@ type Viewpoint struct {
 	// MIP draws the image in 3D as a projection, not shaded. ImageOnly draws it even if there are structures.
 	MIP, ImageOnly bool
 
+	cutYields   bool // the cut is the model's, for the image only: it would hide structures
 	cameras     [4]camera
 	patientAxes bool
 	placed      *volume.Header // of the scan for which the cameras were set

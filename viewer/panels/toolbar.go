@@ -161,11 +161,11 @@ func solidMenu(r *viewer.Reading) {
 		}
 		imgui.Separator()
 	}
-	if imgui.MenuItemBoolV("Uncut", "", !r.IsCut, true) {
+	if imgui.MenuItemBoolV("Uncut", "", !r.ShowsCut(), true) {
 		r.IsCut = false
 	}
 	for _, pane := range viewer.SlicePanes {
-		if imgui.MenuItemBoolV(fmt.Sprintf("Cut at %s##%d", r.Title(pane), pane), "", r.IsCut && r.Cut == pane, true) {
+		if imgui.MenuItemBoolV(fmt.Sprintf("Cut at %s##%d", r.Title(pane), pane), "", r.ShowsCut() && r.Cut == pane, true) {
 			r.CutOpen(pane)
 		}
 	}
