@@ -60,7 +60,12 @@ networks: ## Train the embedded networks, or those in NETWORKS; all but general 
 		cp build/networks/$$name.onnx config/builtin/ || exit; \
 	done
 
-.PHONY: networks bench
+networks-report: build ## Score the built-in models' trees on scans that their networks have not seen
+	for pair in abdomen:ct-body sarcoma-ct:ct-limb brain-tissue:mr-brain-t1 flair:mr-brain-flair sarcoma-mr:mr-limb; do \
+		bin/voxroom evaluate bench/networks/$${pair%:*}.toml --model $${pair#*:} --data "$(CORPUS)" --all || exit; \
+	done
+
+.PHONY: networks networks-report bench
 .PHONY: bench-breadth
 # Without these variables, faiss's OpenBLAS picks its own fastest kernels.
 bench: build ## Time the analysis beside its peers (bench/features/requirements.txt)
