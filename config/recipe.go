@@ -24,9 +24,11 @@ type Training struct {
 	Architecture string `toml:"architecture"`
 	// Widths are the channels at each depth of a U-Net.
 	Widths []int `toml:"widths"`
-	Steps  int   `toml:"steps"`
-	Batch  int   `toml:"batch"`
-	Seed   int   `toml:"seed"`
+	// Crop is the columns, rows and slices of a labelled U-Net's examples.
+	Crop  []int `toml:"crop"`
+	Steps int   `toml:"steps"`
+	Batch int   `toml:"batch"`
+	Seed  int   `toml:"seed"`
 	// Rate is the highest learning rate.
 	Optimiser string  `toml:"optimiser"`
 	Rate      float64 `toml:"rate"`
@@ -70,9 +72,10 @@ const (
 )
 
 const (
-	maxTrainedClasses = 255 // a byte also has to say "not known"
-	maxBatch          = 64
-	maxWidth          = 256
+	maxTrainedClasses      = 255 // a byte also has to say "not known"
+	maxBatch               = 64
+	maxCrop, maxCropSlices = 256, 16
+	maxWidth               = 256
 )
 
 // LoadRecipe reads a recipe and fills in its defaults.
@@ -113,6 +116,13 @@ func (r *Recipe) checkTraining(d *document) {
 	}
 	d.require(len(t.Widths) >= 2 && len(t.Widths) <= 5 && !slices.ContainsFunc(t.Widths, func(w int) bool { return w < 8 || w > maxWidth || w%8 != 0 }),
 		"training.widths", "write 2 to 5 multiples of 8, up to %d, as in [16, 32, 64, 64]", maxWidth)
+	d.require(t.Crop == nil || t.Architecture == UNet && labelled, "training.crop", "only a U-Net with classes takes one; remove this line")
+	if t.Crop == nil {
+		t.Crop = []int{80, 80, 5}
+	}
+	side := func(n int) bool { return n >= 16 && n <= maxCrop && n%16 == 0 }
+	d.require(len(t.Crop) == 3 && side(t.Crop[0]) && side(t.Crop[1]) && t.Crop[2] >= 1 && t.Crop[2] <= maxCropSlices, "training.crop",
+		"write columns and rows in multiples of 16 up to %d, and up to %d slices, as in [80, 80, 5]", maxCrop, maxCropSlices)
 	d.require(t.Steps > 0, "training.steps", "write a number above 0")
 	d.require(t.Batch >= 2 && t.Batch <= maxBatch, "training.batch", "write 2 to %d", maxBatch)
 	rate, known := map[string]float64{AdamW: 0.005, AdaDelta: 1}[t.Optimiser]

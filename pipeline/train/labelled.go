@@ -52,10 +52,10 @@ func newLabelled(recipe *config.Recipe, subjects []*subject) (*labelled, error) 
 		t.learner = newCNN(channels, classes, seed)
 		t.dims = [3]int{1, cnnField + 16*t.stride, cnnField + 16*t.stride}
 	} else {
-		count := (valueRampCount + channels - 1) / channels
+		count, crop := (valueRampCount+channels-1)/channels, recipe.Training.Crop
 		t.values, balance = newRamps(count, 2/root(float32(count*channels)), evenMarks), 0.25
 		t.anywhere = 0.3
-		t.learner, t.dims = newUNet(channels, recipe.Training.Widths, classes+count*channels, classes, seed), [3]int{5, 80, 80}
+		t.learner, t.dims = newUNet(channels, recipe.Training.Widths, classes+count*channels, classes, seed), [3]int{crop[2], crop[1], crop[0]}
 	}
 
 	for class, name := range recipe.Classes {
