@@ -16,8 +16,8 @@ const (
 	sittingTime = time.Hour
 	// editTime is how long one record in the audit trail stands for a user's saves of one work.
 	editTime = 10 * time.Minute
-	// MaxWorks bounds the structures, and the measurements, of one series.
-	MaxWorks = 5000
+	// maxWorks bounds the structures, and the measurements, of one series.
+	maxWorks = 5000
 )
 
 // ErrChanged refuses the deletion of a version that is not the latest.
@@ -65,8 +65,8 @@ func (s *Store) Save(by Actor, w Work) (saved api.Work, err error) {
 			action = "restore"
 		}
 		if !known {
-			if scalar[int](t, `SELECT count(*) FROM works WHERE series = ? AND NOT deleted AND kind = ?`, w.Series, w.Kind) >= MaxWorks {
-				t.fail(unfit("a series can have at most %d of each, structures and measurements", MaxWorks))
+			if scalar[int](t, `SELECT count(*) FROM works WHERE series = ? AND NOT deleted AND kind = ?`, w.Series, w.Kind) >= maxWorks {
+				t.fail(unfit("a series can have at most %d of each, structures and measurements", maxWorks))
 			}
 			t.exec(`INSERT INTO works (id, series, kind, author, created, conflict_of, version, deleted) VALUES (?, ?, ?, ?, ?, ?, 0, 0)`,
 				w.ID, w.Series, w.Kind, by.Name, t.now, conflictOf)

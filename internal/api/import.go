@@ -113,8 +113,10 @@ func writeArchive(w io.Writer, files []outgoing, size int64, progress func(float
 		}
 		for left := f.size; left > 0; {
 			n, err := io.ReadFull(file, buffer[:min(left, int64(len(buffer)))])
-			if err != nil {
-				return fmt.Errorf("reading %s: %w", f.path, err)
+			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				return fmt.Errorf("%s shrank while it was being sent", f.path)
+			} else if err != nil {
+				return err
 			}
 			if _, err := archive.Write(buffer[:n]); err != nil {
 				return err

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"syscall"
 	"time"
 )
 
@@ -91,7 +93,10 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	maps.Copy(request.Header, header)
 	response, err := c.http.Do(request)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return nil, wrapped.Err
+		err = wrapped.Err
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+		return nil, fmt.Errorf("the daemon went away: %w", err)
 	} else if err != nil {
 		return nil, err
 	}
