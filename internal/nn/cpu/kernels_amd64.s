@@ -4373,15 +4373,19 @@ l178:
 	JZ           l179
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l180
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l180:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l181
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l181
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l181:
 	ADDQ BX, R12
@@ -4439,15 +4443,19 @@ l184:
 	JZ           l185
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l186
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l186:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l187
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l187
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l187:
 	ADDQ BX, R12
@@ -4891,27 +4899,33 @@ l191:
 	JZ           l192
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l193
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l193:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l194
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l194
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l194:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l195
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l195
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l195:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l196
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l196
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l196:
 	ADDQ BX, R12
@@ -5006,27 +5020,33 @@ l201:
 	JZ           l202
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l203
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l203:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l204
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l204
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l204:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l205
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l205
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l205:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l206
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l206
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l206:
 	ADDQ BX, R12
@@ -5121,27 +5141,33 @@ l211:
 	JZ           l212
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l213
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l213:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l214
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l214
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l214:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l215
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l215
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l215:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l216
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l216
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l216:
 	ADDQ BX, R12
@@ -5236,27 +5262,33 @@ l221:
 	JZ           l222
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l223
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l223:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l224
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l224
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l224:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l225
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l225
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l225:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l226
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l226
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l226:
 	ADDQ BX, R12
@@ -5783,21 +5815,26 @@ l237:
 	JZ           l238
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l239
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l239:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l240
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l240
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l240:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l241
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l241
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l241:
 	ADDQ BX, R12
@@ -5868,21 +5905,26 @@ l245:
 	JZ           l246
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l247
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l247:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l248
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l248
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l248:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l249
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l249
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l249:
 	ADDQ BX, R12
@@ -5953,21 +5995,26 @@ l253:
 	JZ           l254
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l255
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l255:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l256
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l256
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l256:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l257
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l257
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l257:
 	ADDQ BX, R12
@@ -6466,33 +6513,40 @@ l262:
 	JZ           l263
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l264
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l264:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l265
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l265
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l265:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l266
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l266
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l266:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l267
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l267
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l267:
-	ADDQ   BX, R12
-	BTQ    $0x04, DX
-	JCC    l268
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x04, DX
+	JCC        l268
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l268:
 	ADDQ BX, R12
@@ -6602,33 +6656,40 @@ l274:
 	JZ           l275
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l276
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l276:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l277
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l277
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l277:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l278
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l278
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l278:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l279
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l279
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l279:
-	ADDQ   BX, R12
-	BTQ    $0x0c, DX
-	JCC    l280
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x0c, DX
+	JCC        l280
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l280:
 	ADDQ BX, R12
@@ -6738,33 +6799,40 @@ l286:
 	JZ           l287
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l288
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l288:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l289
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l289
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l289:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l290
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l290
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l290:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l291
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l291
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l291:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l292
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x14, DX
+	JCC        l292
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l292:
 	ADDQ BX, R12
@@ -6874,33 +6942,40 @@ l298:
 	JZ           l299
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l300
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l300:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l301
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l301
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l301:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l302
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l302
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l302:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l303
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l303
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l303:
-	ADDQ   BX, R12
-	BTQ    $0x1c, DX
-	JCC    l304
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x1c, DX
+	JCC        l304
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l304:
 	ADDQ BX, R12
@@ -7010,33 +7085,40 @@ l310:
 	JZ           l311
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x20, DX
 	JCC          l312
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l312:
-	ADDQ   BX, R12
-	BTQ    $0x21, DX
-	JCC    l313
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x21, DX
+	JCC        l313
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l313:
-	ADDQ   BX, R12
-	BTQ    $0x22, DX
-	JCC    l314
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x22, DX
+	JCC        l314
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l314:
-	ADDQ   BX, R12
-	BTQ    $0x23, DX
-	JCC    l315
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x23, DX
+	JCC        l315
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l315:
-	ADDQ   BX, R12
-	BTQ    $0x24, DX
-	JCC    l316
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x24, DX
+	JCC        l316
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l316:
 	ADDQ BX, R12
@@ -7677,27 +7759,33 @@ l333:
 	JZ           l334
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l335
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l335:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l336
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l336
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l336:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l337
-	VADDPS (R12), Y8, Y8
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l337
+	VADDPS     (R12), Y8, Y8
+	PREFETCHT0 (R12)(R13*1)
 
 l337:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l338
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l338
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l338:
 	ADDQ BX, R12
@@ -7781,27 +7869,33 @@ l343:
 	JZ           l344
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l345
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l345:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l346
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l346
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l346:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l347
-	VADDPS (R12), Y8, Y8
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l347
+	VADDPS     (R12), Y8, Y8
+	PREFETCHT0 (R12)(R13*1)
 
 l347:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l348
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l348
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l348:
 	ADDQ BX, R12
@@ -7885,27 +7979,33 @@ l353:
 	JZ           l354
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l355
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l355:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l356
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l356
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l356:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l357
-	VADDPS (R12), Y8, Y8
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l357
+	VADDPS     (R12), Y8, Y8
+	PREFETCHT0 (R12)(R13*1)
 
 l357:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l358
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l358
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l358:
 	ADDQ BX, R12
@@ -7989,27 +8089,33 @@ l363:
 	JZ           l364
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l365
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l365:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l366
-	VADDPS (R12), Y5, Y5
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l366
+	VADDPS     (R12), Y5, Y5
+	PREFETCHT0 (R12)(R13*1)
 
 l366:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l367
-	VADDPS (R12), Y8, Y8
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l367
+	VADDPS     (R12), Y8, Y8
+	PREFETCHT0 (R12)(R13*1)
 
 l367:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l368
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l368
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l368:
 	ADDQ BX, R12
@@ -8563,39 +8669,47 @@ l374:
 	JZ           l375
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l376
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l376:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l377
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l377
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l377:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l378
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l378
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l378:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l379
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l379
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l379:
-	ADDQ   BX, R12
-	BTQ    $0x04, DX
-	JCC    l380
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x04, DX
+	JCC        l380
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l380:
-	ADDQ   BX, R12
-	BTQ    $0x05, DX
-	JCC    l381
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x05, DX
+	JCC        l381
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l381:
 	ADDQ BX, R12
@@ -8720,39 +8834,47 @@ l388:
 	JZ           l389
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l390
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l390:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l391
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l391
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l391:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l392
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l392
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l392:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l393
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l393
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l393:
-	ADDQ   BX, R12
-	BTQ    $0x0c, DX
-	JCC    l394
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x0c, DX
+	JCC        l394
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l394:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l395
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x0d, DX
+	JCC        l395
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l395:
 	ADDQ BX, R12
@@ -8877,39 +8999,47 @@ l402:
 	JZ           l403
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l404
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l404:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l405
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l405
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l405:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l406
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l406
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l406:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l407
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l407
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l407:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l408
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x14, DX
+	JCC        l408
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l408:
-	ADDQ   BX, R12
-	BTQ    $0x15, DX
-	JCC    l409
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x15, DX
+	JCC        l409
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l409:
 	ADDQ BX, R12
@@ -9034,39 +9164,47 @@ l416:
 	JZ           l417
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l418
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l418:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l419
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l419
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l419:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l420
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l420
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l420:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l421
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l421
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l421:
-	ADDQ   BX, R12
-	BTQ    $0x1c, DX
-	JCC    l422
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x1c, DX
+	JCC        l422
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l422:
-	ADDQ   BX, R12
-	BTQ    $0x1d, DX
-	JCC    l423
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x1d, DX
+	JCC        l423
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l423:
 	ADDQ BX, R12
@@ -9191,39 +9329,47 @@ l430:
 	JZ           l431
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x20, DX
 	JCC          l432
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l432:
-	ADDQ   BX, R12
-	BTQ    $0x21, DX
-	JCC    l433
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x21, DX
+	JCC        l433
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l433:
-	ADDQ   BX, R12
-	BTQ    $0x22, DX
-	JCC    l434
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x22, DX
+	JCC        l434
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l434:
-	ADDQ   BX, R12
-	BTQ    $0x23, DX
-	JCC    l435
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x23, DX
+	JCC        l435
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l435:
-	ADDQ   BX, R12
-	BTQ    $0x24, DX
-	JCC    l436
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x24, DX
+	JCC        l436
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l436:
-	ADDQ   BX, R12
-	BTQ    $0x25, DX
-	JCC    l437
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x25, DX
+	JCC        l437
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l437:
 	ADDQ BX, R12
@@ -9348,39 +9494,47 @@ l444:
 	JZ           l445
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x28, DX
 	JCC          l446
 	VADDPS       (R12), Y1, Y1
+	PREFETCHT0   (R12)(R13*1)
 
 l446:
-	ADDQ   BX, R12
-	BTQ    $0x29, DX
-	JCC    l447
-	VADDPS (R12), Y10, Y10
+	ADDQ       BX, R12
+	BTQ        $0x29, DX
+	JCC        l447
+	VADDPS     (R12), Y10, Y10
+	PREFETCHT0 (R12)(R13*1)
 
 l447:
-	ADDQ   BX, R12
-	BTQ    $0x2a, DX
-	JCC    l448
-	VADDPS (R12), Y11, Y11
+	ADDQ       BX, R12
+	BTQ        $0x2a, DX
+	JCC        l448
+	VADDPS     (R12), Y11, Y11
+	PREFETCHT0 (R12)(R13*1)
 
 l448:
-	ADDQ   BX, R12
-	BTQ    $0x2b, DX
-	JCC    l449
-	VADDPS (R12), Y12, Y12
+	ADDQ       BX, R12
+	BTQ        $0x2b, DX
+	JCC        l449
+	VADDPS     (R12), Y12, Y12
+	PREFETCHT0 (R12)(R13*1)
 
 l449:
-	ADDQ   BX, R12
-	BTQ    $0x2c, DX
-	JCC    l450
-	VADDPS (R12), Y3, Y3
+	ADDQ       BX, R12
+	BTQ        $0x2c, DX
+	JCC        l450
+	VADDPS     (R12), Y3, Y3
+	PREFETCHT0 (R12)(R13*1)
 
 l450:
-	ADDQ   BX, R12
-	BTQ    $0x2d, DX
-	JCC    l451
-	VADDPS (R12), Y2, Y2
+	ADDQ       BX, R12
+	BTQ        $0x2d, DX
+	JCC        l451
+	VADDPS     (R12), Y2, Y2
+	PREFETCHT0 (R12)(R13*1)
 
 l451:
 	ADDQ BX, R12
@@ -12823,15 +12977,19 @@ l608:
 	JZ           l609
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l610
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l610:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l611
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l611
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l611:
 	ADDQ BX, R12
@@ -12889,15 +13047,19 @@ l614:
 	JZ           l615
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l616
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l616:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l617
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l617
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l617:
 	ADDQ BX, R12
@@ -13341,27 +13503,33 @@ l621:
 	JZ           l622
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l623
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l623:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l624
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l624
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l624:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l625
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l625
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l625:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l626
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l626
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l626:
 	ADDQ BX, R12
@@ -13456,27 +13624,33 @@ l631:
 	JZ           l632
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l633
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l633:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l634
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l634
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l634:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l635
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l635
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l635:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l636
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l636
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l636:
 	ADDQ BX, R12
@@ -13571,27 +13745,33 @@ l641:
 	JZ           l642
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l643
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l643:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l644
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l644
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l644:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l645
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l645
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l645:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l646
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l646
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l646:
 	ADDQ BX, R12
@@ -13686,27 +13866,33 @@ l651:
 	JZ           l652
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l653
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l653:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l654
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l654
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l654:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l655
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l655
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l655:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l656
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l656
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l656:
 	ADDQ BX, R12
@@ -14227,21 +14413,26 @@ l667:
 	JZ           l668
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l669
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l669:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l670
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l670
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l670:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l671
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l671
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l671:
 	ADDQ BX, R12
@@ -14312,21 +14503,26 @@ l675:
 	JZ           l676
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l677
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l677:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l678
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l678
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l678:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l679
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l679
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l679:
 	ADDQ BX, R12
@@ -14397,21 +14593,26 @@ l683:
 	JZ           l684
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l685
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l685:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l686
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l686
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l686:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l687
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l687
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l687:
 	ADDQ BX, R12
@@ -14910,33 +15111,40 @@ l692:
 	JZ           l693
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l694
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l694:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l695
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l695
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l695:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l696
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l696
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l696:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l697
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l697
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l697:
-	ADDQ   BX, R12
-	BTQ    $0x04, DX
-	JCC    l698
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x04, DX
+	JCC        l698
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l698:
 	ADDQ BX, R12
@@ -15046,33 +15254,40 @@ l704:
 	JZ           l705
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l706
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l706:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l707
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l707
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l707:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l708
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l708
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l708:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l709
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l709
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l709:
-	ADDQ   BX, R12
-	BTQ    $0x0c, DX
-	JCC    l710
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x0c, DX
+	JCC        l710
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l710:
 	ADDQ BX, R12
@@ -15182,33 +15397,40 @@ l716:
 	JZ           l717
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l718
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l718:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l719
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l719
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l719:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l720
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l720
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l720:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l721
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l721
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l721:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l722
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x14, DX
+	JCC        l722
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l722:
 	ADDQ BX, R12
@@ -15318,33 +15540,40 @@ l728:
 	JZ           l729
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l730
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l730:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l731
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l731
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l731:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l732
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l732
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l732:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l733
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l733
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l733:
-	ADDQ   BX, R12
-	BTQ    $0x1c, DX
-	JCC    l734
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x1c, DX
+	JCC        l734
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l734:
 	ADDQ BX, R12
@@ -15454,33 +15683,40 @@ l740:
 	JZ           l741
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x20, DX
 	JCC          l742
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l742:
-	ADDQ   BX, R12
-	BTQ    $0x21, DX
-	JCC    l743
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x21, DX
+	JCC        l743
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l743:
-	ADDQ   BX, R12
-	BTQ    $0x22, DX
-	JCC    l744
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x22, DX
+	JCC        l744
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l744:
-	ADDQ   BX, R12
-	BTQ    $0x23, DX
-	JCC    l745
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x23, DX
+	JCC        l745
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l745:
-	ADDQ   BX, R12
-	BTQ    $0x24, DX
-	JCC    l746
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x24, DX
+	JCC        l746
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l746:
 	ADDQ BX, R12
@@ -16115,27 +16351,33 @@ l763:
 	JZ           l764
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l765
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l765:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l766
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l766
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l766:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l767
-	VADDPS (R12), Z8, Z8
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l767
+	VADDPS     (R12), Z8, Z8
+	PREFETCHT0 (R12)(R13*1)
 
 l767:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l768
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l768
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l768:
 	ADDQ BX, R12
@@ -16219,27 +16461,33 @@ l773:
 	JZ           l774
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l775
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l775:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l776
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l776
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l776:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l777
-	VADDPS (R12), Z8, Z8
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l777
+	VADDPS     (R12), Z8, Z8
+	PREFETCHT0 (R12)(R13*1)
 
 l777:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l778
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l778
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l778:
 	ADDQ BX, R12
@@ -16323,27 +16571,33 @@ l783:
 	JZ           l784
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l785
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l785:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l786
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l786
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l786:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l787
-	VADDPS (R12), Z8, Z8
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l787
+	VADDPS     (R12), Z8, Z8
+	PREFETCHT0 (R12)(R13*1)
 
 l787:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l788
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l788
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l788:
 	ADDQ BX, R12
@@ -16427,27 +16681,33 @@ l793:
 	JZ           l794
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l795
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l795:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l796
-	VADDPS (R12), Z5, Z5
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l796
+	VADDPS     (R12), Z5, Z5
+	PREFETCHT0 (R12)(R13*1)
 
 l796:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l797
-	VADDPS (R12), Z8, Z8
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l797
+	VADDPS     (R12), Z8, Z8
+	PREFETCHT0 (R12)(R13*1)
 
 l797:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l798
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l798
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l798:
 	ADDQ BX, R12
@@ -17001,39 +17261,47 @@ l804:
 	JZ           l805
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x00, DX
 	JCC          l806
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l806:
-	ADDQ   BX, R12
-	BTQ    $0x01, DX
-	JCC    l807
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x01, DX
+	JCC        l807
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l807:
-	ADDQ   BX, R12
-	BTQ    $0x02, DX
-	JCC    l808
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x02, DX
+	JCC        l808
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l808:
-	ADDQ   BX, R12
-	BTQ    $0x03, DX
-	JCC    l809
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x03, DX
+	JCC        l809
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l809:
-	ADDQ   BX, R12
-	BTQ    $0x04, DX
-	JCC    l810
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x04, DX
+	JCC        l810
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l810:
-	ADDQ   BX, R12
-	BTQ    $0x05, DX
-	JCC    l811
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x05, DX
+	JCC        l811
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l811:
 	ADDQ BX, R12
@@ -17158,39 +17426,47 @@ l818:
 	JZ           l819
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x08, DX
 	JCC          l820
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l820:
-	ADDQ   BX, R12
-	BTQ    $0x09, DX
-	JCC    l821
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x09, DX
+	JCC        l821
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l821:
-	ADDQ   BX, R12
-	BTQ    $0x0a, DX
-	JCC    l822
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x0a, DX
+	JCC        l822
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l822:
-	ADDQ   BX, R12
-	BTQ    $0x0b, DX
-	JCC    l823
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x0b, DX
+	JCC        l823
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l823:
-	ADDQ   BX, R12
-	BTQ    $0x0c, DX
-	JCC    l824
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x0c, DX
+	JCC        l824
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l824:
-	ADDQ   BX, R12
-	BTQ    $0x0d, DX
-	JCC    l825
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x0d, DX
+	JCC        l825
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l825:
 	ADDQ BX, R12
@@ -17315,39 +17591,47 @@ l832:
 	JZ           l833
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x10, DX
 	JCC          l834
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l834:
-	ADDQ   BX, R12
-	BTQ    $0x11, DX
-	JCC    l835
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x11, DX
+	JCC        l835
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l835:
-	ADDQ   BX, R12
-	BTQ    $0x12, DX
-	JCC    l836
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x12, DX
+	JCC        l836
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l836:
-	ADDQ   BX, R12
-	BTQ    $0x13, DX
-	JCC    l837
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x13, DX
+	JCC        l837
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l837:
-	ADDQ   BX, R12
-	BTQ    $0x14, DX
-	JCC    l838
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x14, DX
+	JCC        l838
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l838:
-	ADDQ   BX, R12
-	BTQ    $0x15, DX
-	JCC    l839
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x15, DX
+	JCC        l839
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l839:
 	ADDQ BX, R12
@@ -17472,39 +17756,47 @@ l846:
 	JZ           l847
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x18, DX
 	JCC          l848
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l848:
-	ADDQ   BX, R12
-	BTQ    $0x19, DX
-	JCC    l849
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x19, DX
+	JCC        l849
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l849:
-	ADDQ   BX, R12
-	BTQ    $0x1a, DX
-	JCC    l850
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x1a, DX
+	JCC        l850
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l850:
-	ADDQ   BX, R12
-	BTQ    $0x1b, DX
-	JCC    l851
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x1b, DX
+	JCC        l851
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l851:
-	ADDQ   BX, R12
-	BTQ    $0x1c, DX
-	JCC    l852
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x1c, DX
+	JCC        l852
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l852:
-	ADDQ   BX, R12
-	BTQ    $0x1d, DX
-	JCC    l853
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x1d, DX
+	JCC        l853
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l853:
 	ADDQ BX, R12
@@ -17629,39 +17921,47 @@ l860:
 	JZ           l861
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x20, DX
 	JCC          l862
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l862:
-	ADDQ   BX, R12
-	BTQ    $0x21, DX
-	JCC    l863
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x21, DX
+	JCC        l863
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l863:
-	ADDQ   BX, R12
-	BTQ    $0x22, DX
-	JCC    l864
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x22, DX
+	JCC        l864
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l864:
-	ADDQ   BX, R12
-	BTQ    $0x23, DX
-	JCC    l865
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x23, DX
+	JCC        l865
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l865:
-	ADDQ   BX, R12
-	BTQ    $0x24, DX
-	JCC    l866
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x24, DX
+	JCC        l866
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l866:
-	ADDQ   BX, R12
-	BTQ    $0x25, DX
-	JCC    l867
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x25, DX
+	JCC        l867
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l867:
 	ADDQ BX, R12
@@ -17786,39 +18086,47 @@ l874:
 	JZ           l875
 	MOVQ         R10, R12
 	ADDQ         SI, R12
+	MOVQ         ahead+120(FP), R13
+	SHLQ         $0x02, R13
 	BTQ          $0x28, DX
 	JCC          l876
 	VADDPS       (R12), Z1, Z1
+	PREFETCHT0   (R12)(R13*1)
 
 l876:
-	ADDQ   BX, R12
-	BTQ    $0x29, DX
-	JCC    l877
-	VADDPS (R12), Z10, Z10
+	ADDQ       BX, R12
+	BTQ        $0x29, DX
+	JCC        l877
+	VADDPS     (R12), Z10, Z10
+	PREFETCHT0 (R12)(R13*1)
 
 l877:
-	ADDQ   BX, R12
-	BTQ    $0x2a, DX
-	JCC    l878
-	VADDPS (R12), Z11, Z11
+	ADDQ       BX, R12
+	BTQ        $0x2a, DX
+	JCC        l878
+	VADDPS     (R12), Z11, Z11
+	PREFETCHT0 (R12)(R13*1)
 
 l878:
-	ADDQ   BX, R12
-	BTQ    $0x2b, DX
-	JCC    l879
-	VADDPS (R12), Z12, Z12
+	ADDQ       BX, R12
+	BTQ        $0x2b, DX
+	JCC        l879
+	VADDPS     (R12), Z12, Z12
+	PREFETCHT0 (R12)(R13*1)
 
 l879:
-	ADDQ   BX, R12
-	BTQ    $0x2c, DX
-	JCC    l880
-	VADDPS (R12), Z3, Z3
+	ADDQ       BX, R12
+	BTQ        $0x2c, DX
+	JCC        l880
+	VADDPS     (R12), Z3, Z3
+	PREFETCHT0 (R12)(R13*1)
 
 l880:
-	ADDQ   BX, R12
-	BTQ    $0x2d, DX
-	JCC    l881
-	VADDPS (R12), Z2, Z2
+	ADDQ       BX, R12
+	BTQ        $0x2d, DX
+	JCC        l881
+	VADDPS     (R12), Z2, Z2
+	PREFETCHT0 (R12)(R13*1)
 
 l881:
 	ADDQ BX, R12

@@ -184,7 +184,11 @@ func (s isa) winogradOut(side, outputs int) {
 			ifGiven(residual, func() {
 				p := clone(residual)
 				asm.ADDQ(offset, p)
-				eachPixel(p, func(v reg.VecVirtual, pixel operand.Mem) { asm.VADDPS(pixel, v, v) })
+				ahead := stride("ahead")
+				eachPixel(p, func(v reg.VecVirtual, pixel operand.Mem) {
+					asm.VADDPS(pixel, v, v)
+					asm.PREFETCHT0(indexed(pixel.Base, ahead, 1))
+				})
 				asm.ADDQ(residualDown, residual)
 			})
 			ifGiven(slopes, func() {
