@@ -14,15 +14,16 @@ CROP = 160, 160, 24  # columns, rows and slices from the middle of a scan
 
 
 def features_of(model: str, scan: Path) -> Floats:
-    """A scan is a NIfTI file, or a folder with one for each of the model's channels."""
-    with tempfile.TemporaryDirectory() as crops, tempfile.TemporaryDirectory() as out:
-        for file in sorted(scan.glob("*.nii*")) if scan.is_dir() else [scan]:
-            image = nibabel.Nifti1Image.from_filename(file)
-            spans = zip(image.shape, CROP, strict=True)
-            middle = tuple(slice(max(have - want, 0) // 2, (have + want) // 2) for have, want in spans)
-            nibabel.save(image.slicer[middle], Path(crops, file.name))
-        features = Path(out, "features.nii")
-        command = [VOXROOM, "process", crops, "--out", out, "--model", model, "--features", str(features)]
+    with tempfile.TemporaryDirectory() as out:
+        image, crop, features = (
+            nibabel.Nifti1Image.from_filename(scan),
+            Path(out, "crop.nii"),
+            Path(out, "features.nii"),
+        )
+        spans = zip(image.shape, CROP, strict=True)
+        middle = tuple(slice(max(have - want, 0) // 2, (have + want) // 2) for have, want in spans)
+        nibabel.save(image.slicer[middle], crop)
+        command = [VOXROOM, "process", str(crop), "--out", out, "--model", model, "--features", str(features)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         planar = np.asarray(nibabel.Nifti1Image.from_filename(features).dataobj, np.float32)
         return np.ascontiguousarray(planar.reshape(-1, planar.shape[-1], order="F"))

@@ -19,7 +19,9 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--networks", nargs="+", choices=list(features.SIZES), default=list(features.SIZES))
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, cores}))
-    parser.add_argument("--quantise", nargs=2, action="append", metavar=("MODEL", "SCAN"), help="for quantisation")
+    parser.add_argument(
+        "--quantise", nargs=2, action="append", metavar=("MODEL", "SCAN"), help="a model and a NIfTI file"
+    )
     arguments = parser.parse_args()
 
     peers = "onnxruntime", "torch", "faiss-cpu", "simpleitk", "scipy"
