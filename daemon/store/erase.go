@@ -59,7 +59,9 @@ func (s *Store) Erase(by Actor, series string, names api.Names) (erased []string
 			t.discardDerived(series)
 			t.discard(`series = ?`, series)
 			for _, file := range column[int64](t, `DELETE FROM entries WHERE series = ? RETURNING file`, series) {
-				t.exec(`UPDATE files SET reread = NULL, path = iif(EXISTS (SELECT 1 FROM entries WHERE file = ?1), path, NULL) WHERE id = ?1`, file)
+				// An import's folder may be named after the patient. A file that returns brings its own.
+				t.exec(`UPDATE files SET reread = NULL, path = iif(EXISTS (SELECT 1 FROM entries WHERE file = ?1), path, NULL),
+					drop_folder = iif(gone IS NULL AND instr(drop_folder, ?2) != 1, drop_folder, '') WHERE id = ?1`, file, s.uploads())
 			}
 			t.exec(`DELETE FROM series WHERE id = ?`, series)
 			t.audit(by, "erase", series, "")

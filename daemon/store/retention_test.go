@@ -1,12 +1,15 @@
 package store
 
 import (
+	"archive/tar"
+	"bytes"
 	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	"voxroom/daemon/watch"
+	"voxroom/ingest"
 	"voxroom/internal/api"
 )
 
@@ -180,5 +183,26 @@ func TestErasureDoesNotGuessAtNames(t *testing.T) {
 	}
 	if _, err := f.Erase(Daemon, rows[2].ID, api.AllNames); err != nil || f.kept() != "" {
 		t.Errorf("with all names, left %q: %v", f.kept(), err)
+	}
+}
+
+func TestErasureForgetsTheFolderOfAnImport(t *testing.T) {
+	f := newFixture(t)
+	const name = "Planted^Name"
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	f.must(errors.Join(w.WriteHeader(&tar.Header{Name: name + "/image"}), w.Close()))
+	upload, err := f.Unpack(t.Context(), &archive, func(int64, int64) error { return nil })
+	f.must(err)
+	f.must(upload.Record(ann, []Reading{{upload.Files[0], []ingest.Entry{{Format: ingest.DICOM, Key: "a", Study: "a"}}}}))
+	job := f.next(Assemble)
+	f.assemble(job, scan{slices: "a"})
+	f.must(upload.Close())
+	_, err = f.Erase(ann, job.Series, api.OneName)
+	f.must(err)
+	for path, content := range files(t, f.state) {
+		if strings.Contains(content, name) {
+			t.Errorf("%s still holds the name", path)
+		}
 	}
 }
