@@ -31,11 +31,15 @@ func samePerson(a, b patient) bool {
 
 func sameStudy(a, b api.Series) bool { return a.Study == b.Study && patientOf(a) == patientOf(b) }
 
+func mayCompare(a, b api.Series) bool {
+	return sameStudy(a, b) || samePerson(patientOf(a), patientOf(b))
+}
+
 // Comparable lists the other viewable series of the study and of the patient's other studies, the
 // latest study first.
 func (r *Reading) Comparable() (rows []api.Series) {
 	for _, row := range r.session.Worklist.rows {
-		if row.Viewable && row.ID != r.Series.ID && (sameStudy(row, r.Series) || samePerson(patientOf(row), patientOf(r.Series))) {
+		if row.Viewable && row.ID != r.Series.ID && mayCompare(row, r.Series) {
 			rows = append(rows, row)
 		}
 	}

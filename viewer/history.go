@@ -5,6 +5,9 @@ import "slices"
 // maxUndo bounds the steps of a history.
 const maxUndo = 200
 
+// overtakenNotice tells of an undo or a redo that would have overwritten another person's edit.
+const overtakenNotice = "That step was skipped, as someone else has changed the same thing since"
+
 // History is all that can be undone in an open series: choices, structures and measurements alike.
 type History struct {
 	done, undone [][]change

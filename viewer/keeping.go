@@ -152,7 +152,8 @@ func (l *KeptList) adopt(list []listed) {
 		if n < 0 {
 			n, l.all = len(l.all), append(l.all, &Kept{volume: s.Volume})
 		}
-		l.all[n].Stored, l.all[n].Content, l.all[n].preview = s.Structure, *s.content, nil
+		k := l.all[n]
+		k.Stored, k.Content, k.preview, k.adopted, k.awaited = s.Structure, *s.content, nil, k.adopted+1, l.listing.edits != l.opening
 	}
 	if all := l.All(); first && len(all) > 0 && !l.chosen {
 		l.mode, l.selected = List, all[0]

@@ -25,6 +25,8 @@ type Kept struct {
 	solid   *structure.Mask // what the 3D view shows, which waits for the end of a drag
 	preview *structure.Mask // what the slices show while only they have been learnt; else nil
 	gauged  gauged
+	adopted int  // counts the versions that were saved elsewhere
+	awaited bool // another viewer is about to learn its strokes
 }
 
 // Content is all of a structure that is saved, and that an undo brings back.
@@ -46,6 +48,7 @@ type KeptList struct {
 	r        *Reading
 	series   string
 	revision int
+	opening  int     // the row's count of edits at the start
 	all      []*Kept // of every volume, those that were removed too
 	selected *Kept
 	drawing  bool // a brush is down
@@ -57,7 +60,7 @@ type KeptList struct {
 }
 
 func newKeptList(r *Reading) *KeptList {
-	return &KeptList{r: r, series: r.Series.ID, revision: r.Series.Revision}
+	return &KeptList{r: r, series: r.Series.ID, revision: r.Series.Revision, opening: r.Series.Edits}
 }
 
 // current reports whether the list is that of the scan which its reading shows.
@@ -169,9 +172,9 @@ func (l *KeptList) Rename(k *Kept, name string, more bool) {
 func (l *KeptList) Remove(k *Kept) { l.Change(k, func(c *Content) { c.removed = true }) }
 
 func (l *KeptList) change(structures []*Kept, change func(*Kept)) {
-	other := map[*Kept]Content{}
+	other, adopted := map[*Kept]Content{}, map[*Kept]int{}
 	structures = slices.DeleteFunc(slices.Clone(structures), func(k *Kept) bool {
-		other[k] = k.Content
+		other[k], adopted[k] = k.Content, k.adopted
 		change(k)
 		return k.Content == other[k]
 	})
@@ -180,7 +183,7 @@ func (l *KeptList) change(structures []*Kept, change func(*Kept)) {
 	}
 	show := func() {
 		for _, k := range structures {
-			k.preview = nil
+			k.preview, k.awaited = nil, false
 			l.save(k)
 		}
 		l.update()
@@ -190,6 +193,10 @@ func (l *KeptList) change(structures []*Kept, change func(*Kept)) {
 	}
 	// Learning changes a structure after the step, so what an undo puts away is what a redo needs.
 	swap := func() {
+		if slices.ContainsFunc(structures, func(k *Kept) bool { return k.adopted != adopted[k] }) {
+			l.r.session.notify(overtakenNotice, nil)
+			return
+		}
 		for _, k := range structures {
 			k.Content, other[k], k.Hidden = other[k], k.Content, false
 		}

@@ -143,7 +143,7 @@ func (l *KeptList) learn() {
 	if classes = classes[:min(len(classes), maxClasses)]; len(classes) == 0 && !l.learning {
 		l.pupil = nil
 	}
-	if l.learning || l.drawing || !l.Ready() || !slices.ContainsFunc(classes, func(k *Kept) bool { return k.Stale }) {
+	if l.learning || l.drawing || !l.Ready() || !slices.ContainsFunc(classes, func(k *Kept) bool { return k.Stale && !k.awaited }) {
 		return
 	}
 	r, s := l.r, l.r.session

@@ -16,6 +16,7 @@ type Measurement struct {
 	drawing                 // as the user has it
 	readout []string
 	readFor readoutKey
+	adopted int // counts the versions that were saved elsewhere
 }
 
 // drawing is what an undo brings back. Its points are in the space of the scan as it is shown.
@@ -95,8 +96,13 @@ func (r *Reading) Remove(m *Measurement) {
 
 // commit saves a change, and lets it be undone.
 func (r *Reading) commit(m *Measurement, before drawing) {
+	adopted := m.adopted
 	set := func(d drawing) func() {
 		return func() {
+			if m.adopted != adopted {
+				r.session.notify(overtakenNotice, nil)
+				return
+			}
 			m.drawing = d
 			r.store(m)
 			switch l := r.leader; { // nothing is undone out of sight
@@ -170,9 +176,22 @@ func (r *Reading) adopt(list []api.Measurement) {
 			n, own.all = len(own.all), append(own.all, &Measurement{})
 		}
 		if m := own.all[n]; m != own.held && m.stored.Version != stored.Version {
-			m.stored, m.drawing = stored, drawing{points: r.spacing.toShown(stored.Points)}
+			m.stored, m.drawing, m.adopted = stored, drawing{points: r.spacing.toShown(stored.Points)}, m.adopted+1
+			m.stored.Normal = planeOf(m.points, stored.Normal, &r.Scan.Geometry)
 		}
 	}
+}
+
+// planeOf returns a measurement's unit normal. Another program may give none: the plane is then
+// that of its points, and for a line one near to the scan's slices.
+func planeOf(points []volume.Vec, normal volume.Vec, g *volume.Geometry) volume.Vec {
+	first, last := points[1].Sub(points[0]), points[len(points)-1].Sub(points[0])
+	for _, n := range []volume.Vec{normal, first.Cross(last), first.Cross(g.Normal()).Cross(first), first.Cross(g.Row)} {
+		if length := n.Norm(); length > 0 && volume.Finite(length) {
+			return n.Unit()
+		}
+	}
+	return g.Normal()
 }
 
 var pointsOf = map[api.Shape]int{api.Length: 2, api.Angle: 3, api.Ellipse: 3}

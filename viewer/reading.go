@@ -108,11 +108,14 @@ func (r *Reading) close() {
 // follow takes in the series' current row, which is zero if there is none.
 func (r *Reading) follow(row api.Series) {
 	r.arriving = row.State == api.Receiving
-	switch {
-	case r.Withdrawn:
-	case row.ID == "" || row.Study != r.Series.Study || patientOf(row) != patientOf(r.Series):
-		r.Withdrawn = true
+	if r.Withdrawn = r.Withdrawn || row.ID == "" || patientOf(row) != patientOf(r.Series); r.Withdrawn {
 		r.close()
+		return
+	}
+	r.Series.Study = row.Study // the daemon joins and parts those of files that name no patient
+	switch {
+	case r != r.leader && !mayCompare(row, r.leader.Series):
+		r.leader.ToggleCompare(row.ID)
 	case row.Revision == r.Series.Revision && row.Spacing != r.Series.Spacing:
 		r.placed = nil // every position has changed
 		r.start(row)
