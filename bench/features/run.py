@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import platform
 import subprocess
 from importlib.metadata import version
 
@@ -32,7 +33,7 @@ def main() -> None:
         ready.print_table(cores)
     if "quantisation" in arguments.parts:
         quantisation.print_table(arguments.quantise or [["general", HEAD_MRI]], cores)
-    if "kernels" in arguments.parts:
+    if "kernels" in arguments.parts and platform.machine() == "x86_64":
         subprocess.run([HELPERS / "kernels"], check=True)
 
 
