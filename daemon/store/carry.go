@@ -1,7 +1,9 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
+	"slices"
 
 	"voxroom/internal/api"
 	"voxroom/internal/structure"
@@ -24,8 +26,8 @@ func (s *Store) carry(works []Work) error {
 			successors[from] = to
 		}
 		w.Revision, w.Volume, w.Review = to.Revision, to.Index, w.Review || to.differs
-		if w.Mask != nil && to.differs {
-			if err := s.carryMask(w, from, to.VolumeRef); err != nil {
+		if to.differs && (w.Mask != nil || w.Kind == Measurement) {
+			if err := s.carryContent(w, from, to); err != nil {
 				return err
 			}
 		}
@@ -33,11 +35,23 @@ func (s *Store) carry(works []Work) error {
 	return nil
 }
 
-func (s *Store) carryMask(w *Work, from, to api.VolumeRef) (err error) {
-	var mask structure.Mask
+// carryContent goes by patient position, unless the same images have been given another place, as
+// when a mirrored header is corrected. Work then stays on its pixels.
+func (s *Store) carryContent(w *Work, from api.VolumeRef, to successor) (err error) {
 	before, beforeErr := s.placement(from)
-	after, afterErr := s.placement(to)
-	if err := errors.Join(beforeErr, afterErr, mask.UnmarshalBinary(w.Mask)); err != nil {
+	after, afterErr := s.placement(to.VolumeRef)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
+		return err
+	}
+	samePixels := to.sameImages && before.Dims == after.Dims
+	if w.Kind == Measurement && samePixels && before.Grid() != after.Grid() {
+		w.Fields, err = movePoints(w.Fields, before.Grid(), after.Grid())
+	}
+	if w.Kind == Measurement || samePixels {
+		return err
+	}
+	var mask structure.Mask
+	if err := mask.UnmarshalBinary(w.Mask); err != nil {
 		return err
 	}
 	if carried := mask.Carry(before, after); carried != &mask {
@@ -45,6 +59,26 @@ func (s *Store) carryMask(w *Work, from, to api.VolumeRef) (err error) {
 		w.Mask, err = carried.MarshalBinary()
 	}
 	return err
+}
+
+// movePoints puts a measurement on the same voxels of another grid.
+func movePoints(fields []byte, from, to volume.Grid) ([]byte, error) {
+	var m api.Measurement
+	var all map[string]any
+	if err := errors.Join(json.Unmarshal(fields, &m), json.Unmarshal(fields, &all)); err != nil {
+		return nil, err
+	}
+	for n, p := range m.Points {
+		m.Points[n] = to.ToPatient(from.ToVoxel(p))
+	}
+	var normal volume.Vec // it maps by the inverse transpose
+	for axis, row := range to.Inverse() {
+		normal = normal.Add(row.Scale(m.Normal.Dot(from.Steps[axis])))
+	}
+	if all["points"] = m.Points; normal.Norm() > 0 {
+		all["normal"] = normal.Unit()
+	}
+	return json.Marshal(all)
 }
 
 // placement returns a volume's size and geometry.
@@ -59,7 +93,8 @@ func (s *Store) placement(ref api.VolumeRef) (*volume.Header, error) {
 // successor is what has become of a volume.
 type successor struct {
 	api.VolumeRef
-	differs bool // in values or geometry; one that was only rebuilt does not
+	differs    bool // in values or geometry; one that was only rebuilt does not
+	sameImages bool // in the same order
 }
 
 // successorOf returns the volume of the current revision that has most of a volume's images. A late
@@ -90,6 +125,7 @@ func (s *Store) successorOf(ref api.VolumeRef) (successor, error) {
 			most, next.Index = shared, index
 		}
 	}
+	next.sameImages = slices.Equal(before[ref.Index], after[next.Index])
 	err := s.db.QueryRow(`SELECT count(DISTINCT digest) > 1 FROM volumes WHERE series = ? AND (revision, number) IN (VALUES (?, ?), (?, ?))`,
 		ref.Series, ref.Revision, ref.Index, next.Revision, next.Index).Scan(&next.differs)
 	return next, err
@@ -100,8 +136,8 @@ func (s *Store) imagesByVolume(ref api.VolumeRef) (volumes [][]image, err error)
 	if err := s.db.QueryRow(`SELECT images FROM revisions WHERE series = ? AND number = ?`, ref.Series, ref.Revision).Scan(&encoded); err != nil {
 		return nil, notFound(err)
 	}
-	images, slices := decodeImages(encoded), 0
-	err = each(s.db, []any{&slices}, func() { volumes, images = append(volumes, images[:slices]), images[slices:] },
+	images, depth := decodeImages(encoded), 0
+	err = each(s.db, []any{&depth}, func() { volumes, images = append(volumes, images[:depth]), images[depth:] },
 		`SELECT slices FROM volumes WHERE series = ? AND revision = ? ORDER BY number`, ref.Series, ref.Revision)
 	if err == nil && ref.Index >= len(volumes) {
 		err = ErrNotFound // erased meanwhile

@@ -54,7 +54,7 @@ func (f *fixture) must(err error) {
 type scan struct {
 	patient, study, key, slices string
 	name                        string // the patient's, if it is not their ID
-	notDICOM                    bool
+	notDICOM, mirrored          bool
 }
 
 func (sc scan) file() watch.File {
@@ -70,6 +70,12 @@ func (sc scan) volume() *volume.Volume {
 		v.Data = append(v.Data, bytes.Repeat([]byte{letter, 0}, sliceBytes/2)...)
 		if !sc.notDICOM {
 			v.Sources = append(v.Sources, volume.SourceImage{InstanceUID: fmt.Sprint("1.", place)})
+		}
+	}
+	if sc.mirrored {
+		v.Geometry.Column[0] = -1
+		for k := range v.Geometry.Origins {
+			v.Geometry.Origins[k][0] = 255
 		}
 	}
 	return v

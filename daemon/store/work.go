@@ -29,7 +29,7 @@ var ErrNoWork = errors.New("there is no such structure, measurement or version")
 type Work struct {
 	api.Work
 	Kind        WorkKind
-	Fields      []byte // JSON, which the store does not read
+	Fields      []byte // JSON, as on the socket
 	State, Mask []byte
 
 	number   int // of the version whose content this is

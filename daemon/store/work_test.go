@@ -198,6 +198,23 @@ func TestWorkCarriesOverByPatientPosition(t *testing.T) {
 	}
 }
 
+func TestWorkStaysOnItsPixelsWhenOnlyTheirPlaceIsCorrected(t *testing.T) {
+	f, sc := newFixture(t), scan{key: "k", study: "s", slices: "ab", notDICOM: true}
+	row := f.send(sc)
+	w := f.save(ann, drawn(row, "liver", wedge("ab", "a")))
+	f.save(ann, Work{Work: drawn(row, "", nil).Work, Kind: Measurement, Fields: []byte(`{"name":"x","normal":[1,0,0],"points":[[5,0,97],[5,8,98]]}`)})
+	sc.mirrored = true
+	f.send(sc)
+	if got := f.read(w.ID, 0); got.Revision != 2 || !got.Review || !bytes.Equal(got.Mask, w.Mask) {
+		t.Errorf("the mask is on other pixels: %+v", got.Work)
+	}
+	lengths, err := f.Works(row.ID, Measurement, false)
+	f.must(err)
+	if got := string(lengths[0].Fields); got != `{"name":"x","normal":[-1,0,0],"points":[[250,0,97],[250,8,98]]}` {
+		t.Errorf("the measurement is %s", got)
+	}
+}
+
 func TestWorkStaysWithItsTimePoint(t *testing.T) {
 	f := newFixture(t)
 	publish := func(times ...string) api.Series {
