@@ -75,10 +75,8 @@ func (s *Session) export(write func() (folder string, err error)) {
 		return func() {
 			if s.exporting = false; err != nil {
 				s.notify("Nothing was exported", err)
-			} else if s.HideIdentity { // the rest of the path can say anything
-				s.notify("Exported to "+filepath.Base(folder), nil)
 			} else {
-				s.notify("Exported to "+folder, nil)
+				s.notices = append(s.notices, Notice{Title: "Exported to " + folder, discreet: "Exported to " + filepath.Base(folder)})
 			}
 		}
 	})

@@ -111,3 +111,14 @@ func TestDoubtfulLabelsNeedTheUsersWordAndCanBeUndone(t *testing.T) {
 		t.Error("one undo does not take the import back")
 	}
 }
+
+func TestHidingIdentityTakesThePathOffAnExportsNotice(t *testing.T) {
+	d, dir := reading(t, phantom()), t.TempDir()
+	d.keepBoxes("liver")
+	d.Reading.Kept.Export(dir, []export.Format{export.CSV}, mesh.Smooth)
+	d.saved()
+	open, _, _ := d.Notice()
+	if d.HideIdentity = true; open.Title != "Exported to "+dir+"/a" || d.notice() != "Exported to a: " {
+		t.Errorf("%q does not give way to the folder's name alone", open.Title)
+	}
+}

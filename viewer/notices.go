@@ -4,6 +4,8 @@ package viewer
 type Notice struct {
 	Title string
 	Cause error // nil unless something has failed
+	// discreet stands in for a title that may name a patient, while identity is hidden.
+	discreet string
 }
 
 // notify adds a notice, in place of an earlier one with its title. The title must name no patient.
@@ -14,7 +16,7 @@ func (s *Session) notify(title string, cause error) {
 			return
 		}
 	}
-	s.notices = append(s.notices, Notice{title, cause})
+	s.notices = append(s.notices, Notice{Title: title, Cause: cause})
 }
 
 // Notice returns the oldest notice, and its cause in words that may be shown.
@@ -22,7 +24,10 @@ func (s *Session) Notice() (notice Notice, detail string, ok bool) {
 	if len(s.notices) == 0 {
 		return notice, "", false
 	}
-	return s.notices[0], s.Cause(s.notices[0].Cause), true
+	if notice = s.notices[0]; s.HideIdentity && notice.discreet != "" {
+		notice.Title = notice.discreet
+	}
+	return notice, s.Cause(notice.Cause), true
 }
 
 // Cause returns an error, which may quote a name, in words that may be shown.

@@ -71,7 +71,16 @@ func (u *UI) browse(b *browser, withFiles bool) (confirmed bool) {
 	}
 	width, height, before := u.px(cardWidth), u.px(22), b.typed
 	imgui.SetNextItemWidth(width)
-	confirmed = imgui.InputTextWithHint("##path", "Path", &b.typed, imgui.InputTextFlagsEnterReturnsTrue|imgui.InputTextFlagsAutoSelectAll, nil)
+	const flags = imgui.InputTextFlagsEnterReturnsTrue | imgui.InputTextFlagsAutoSelectAll
+	if u.session.HideIdentity {
+		confirmed = imgui.InputTextWithHint("##path", "Path", &b.typed, flags|imgui.InputTextFlagsPassword, nil)
+		u.wrapped(pen{smallSize, muted}, width, "Show identity to see the path and the files.")
+		if b.typed != before {
+			b.list(withFiles)
+		}
+		return confirmed
+	}
+	confirmed = imgui.InputTextWithHint("##path", "Path", &b.typed, flags, nil)
 	imgui.PushStyleVarVec2(imgui.StyleVarItemSpacing, xy(0, 0))
 	const inSight = 8
 	if imgui.BeginChildStrV("entries "+b.listed, xy(width, inSight*height), 0, 0) {
