@@ -110,7 +110,7 @@ func printWorks(out io.Writer, found works) {
 		note(w.Editor != w.Author, "saved by "+w.Editor)
 		note(w.Review, "needs review")
 		note(w.ConflictOf != "", "crossed an edit of "+w.ConflictOf)
-		note(w.Volume > 0, fmt.Sprint("volume ", w.Volume))
+		note(w.Volume > 0, fmt.Sprint("volume ", w.Volume+1))
 		printCells(out, w.ID, strconv.Itoa(w.Version), kind, name, w.Author, w.Saved.Local().Format(time.DateTime), strings.Join(notes, "; "))
 	})
 }
