@@ -106,6 +106,11 @@ func (l *KeptList) Label(k *Kept) string {
 	return k.Name
 }
 
+// IsCopy reports whether a structure came of a conflict whose other side is still kept.
+func (l *KeptList) IsCopy(k *Kept) bool {
+	return slices.ContainsFunc(l.all, func(other *Kept) bool { return !other.removed && other.Stored.ID == k.Stored.ConflictOf })
+}
+
 // Found is a structure to keep.
 type Found struct {
 	Name string

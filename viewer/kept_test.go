@@ -297,6 +297,11 @@ func TestTwoViewersKeepBothSidesOfAConflict(t *testing.T) {
 			t.Errorf("both are %s", all[0].Name)
 		}
 	}
+	l := d.Reading.Kept
+	copied := l.IsCopy(k)
+	if l.Remove(l.All()[1]); !copied || l.IsCopy(k) {
+		t.Error("it is not a copy just while the other side is kept")
+	}
 }
 
 // The state is stored with users' structures, so this very text must open in every later release.

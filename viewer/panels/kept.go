@@ -108,7 +108,7 @@ func (u *UI) drawKeptRow(r *viewer.Reading, k *viewer.Kept) {
 	}
 	if k.Review {
 		note.colour, text = caution, viewer.Dotted("review", text)
-	} else if k.Stored.ConflictOf != "" {
+	} else if l.IsCopy(k) {
 		note.colour, text = caution, viewer.Dotted("copy", text)
 	}
 	right := at.X + size.X - boxWidth - u.px(2)
@@ -126,7 +126,7 @@ func (u *UI) drawDetails(r *viewer.Reading, k *viewer.Kept) {
 			l.Change(k, func(c *viewer.Content) { c.Review = false })
 		}
 	}
-	if k.Stored.ConflictOf != "" {
+	if l.IsCopy(k) {
 		u.paragraph(pen{smallSize, caution}, "It was changed in two places at once, so both are kept. Delete the one that you do not need.")
 	}
 	u.editName(l, k)

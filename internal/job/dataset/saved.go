@@ -31,10 +31,14 @@ func (f Finder) saved(ctx context.Context) (sources []train.Source, err error) {
 		if err != nil {
 			return nil, err
 		}
+		kept := map[string]bool{}
+		for _, s := range structures {
+			kept[s.ID] = true
+		}
 		structures = slices.DeleteFunc(structures, func(s api.Structure) bool {
-			doubtful := s.Review || s.ConflictOf != "" || s.Volume != row.Representative
+			doubtful := s.Review || kept[s.ConflictOf] || s.Volume != row.Representative
 			if doubtful && f.classOf(s.Name) > 0 {
-				f.Warn(name, fmt.Sprintf("%q is left out: it awaits review, or is not on the volume that is analysed first", s.Name))
+				f.Warn(name, fmt.Sprintf("%q is left out: it awaits review, is a copy, or is not on the volume that is analysed first", s.Name))
 			}
 			return doubtful || f.classOf(s.Name) < 1
 		})
