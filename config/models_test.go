@@ -123,6 +123,8 @@ func TestMistakesNameFileLineKeyAndRemedy(t *testing.T) {
 		{"spacing = 1.2", "view = { mode = 'structures' }", 3, "view.mode", "shown = true"},
 		{"width = 1800\n", "width = 1\n" + named + "classes = ['lever']", 23, "structures.1.classes", "rest, liver"},
 		{"width = 1800\n", "width = 1\n" + named + "scale = 'maximum'\nlow = 140", 24, "structures.1.low", "per cent"},
+		{"width = 1800\n", "width = 1\n" + named + "organ = 'liver'", 23, "structures.1.organ", "brain"},
+		{"width = 1800\n", "width = 1\n" + named + "organ = 'brain'\nlow = 1", 23, "structures.1.organ", "neither"},
 		{"width = 1800\n", "width = 1\n" + named, 20, "structures.1.low", "say which voxels"},
 		{"center = 400", "centre = 400", 18, "windows.centre", "name, center, width"},
 		{"1.2", `"1.2 mm"`, 3, "spacing", "without quotes or unit"},

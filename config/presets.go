@@ -29,6 +29,13 @@ func (m *Model) checkPresets(d *document) {
 		d.require(s.Opacity > 0 && s.Opacity <= 1, key+"opacity", "%v is out of range; write a share of up to 1, such as 0.3", s.Opacity)
 		if len(s.Classes) == 0 {
 			s.Classes = nil
+		}
+		if s.Organ != "" {
+			d.oneOf(key+"organ", s.Organ, preset.Organs)
+			d.require(s.Classes == nil && s.Low == nil && s.High == nil && s.Scale == "", key+"organ", "an organ takes neither classes nor a range; remove those")
+			continue
+		}
+		if s.Classes == nil {
 			checkRange(d, key, s)
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"voxroom/internal/explore"
+	"voxroom/internal/explore/brain"
 	"voxroom/internal/explore/edges"
 	"voxroom/internal/explore/quantify"
 	"voxroom/internal/preset"
@@ -47,10 +48,20 @@ func (r *Reading) ticks(s *Structures) []bool {
 		return s.named.ticked
 	}
 	ticks := make([]bool, len(s.Atlas.Structures))
-	if s.Atlas.View.Mode == preset.Structures && len(r.SliceMasks) == 0 && (r.HidePreview || len(s.Table().Layers) == 0) {
+	if cmp.Or(s.Atlas.View.Mode, preset.Standouts) != preset.Standouts && len(r.SliceMasks) == 0 && (r.HidePreview || len(s.Table().Layers) == 0) {
 		for n, definition := range s.Atlas.Structures {
 			ticks[n] = definition.Shown && !s.isResearch(n)
 		}
+	}
+	return ticks
+}
+
+// ticksToChange returns a copy of the ticks. An organ that only the model chose is left out: it would
+// cover the slices, and whatever the user is about to show in it.
+func (r *Reading) ticksToChange(s *Structures) []bool {
+	ticks := slices.Clone(r.ticks(s))
+	for n, definition := range s.Atlas.Structures {
+		ticks[n] = ticks[n] && (s.named.ticked != nil || definition.Organ == "")
 	}
 	return ticks
 }
@@ -61,7 +72,9 @@ func (r *Reading) NamedRows() (rows []NamedRow) {
 	if s == nil {
 		return nil
 	}
-	for n, shown := range r.ticks(s) {
+	const veil = 0.2 // an organ's opacity while there is something to see in it
+	ticks := r.ticks(s)
+	for n, shown := range ticks {
 		definition := s.Atlas.Structures[n]
 		row := NamedRow{Index: n, Name: join("", definition.Name), Definition: define(definition, r.Unit()), Shown: shown, Research: s.isResearch(n)}
 		if row.Research && !s.named.research {
@@ -69,6 +82,9 @@ func (r *Reading) NamedRows() (rows []NamedRow) {
 		}
 		row.Colour, _ = definition.RGB() // checked with the model file
 		row.Opacity = cmp.Or(float32(definition.Opacity), 1)
+		if definition.Organ != "" && (slices.Contains(ticks[:n], true) || slices.Contains(ticks[n+1:], true) || len(r.SolidMasks) > 0) {
+			row.Opacity = min(row.Opacity, veil)
+		}
 		if shown && s.named.found[n] == nil && r.Scan.Missing() == 0 {
 			r.find(s, n)
 		}
@@ -76,6 +92,8 @@ func (r *Reading) NamedRows() (rows []NamedRow) {
 		case found != nil && found.failed:
 			row.Measures = "failed"
 		case found == nil || found.mask == nil:
+		case found.mask.Count() == 0 && definition.Organ != "":
+			row.Mask, row.Measures = found.mask, "not found"
 		case found.mask.Count() == 0:
 			row.Mask, row.Measures = found.mask, "none"
 		default:
@@ -93,6 +111,9 @@ func define(s preset.Structure, unit string) string {
 		}
 		return join(" ", word, quantify.Number(*value), unit)
 	}
+	if s.Organ != "" {
+		return "Found by its shape and values, to look at: its edge and volume are rough"
+	}
 	if s.Classes != nil {
 		return "What the model's network takes for: " + join(", ", slices.Clone(s.Classes)...)
 	}
@@ -102,8 +123,8 @@ func define(s preset.Structure, unit string) string {
 // ToggleNamed shows or hides a named structure.
 func (r *Reading) ToggleNamed(n int) {
 	s := r.Structures()
-	ticks := slices.Clone(r.ticks(s))
-	ticks[n] = !ticks[n]
+	ticks := r.ticksToChange(s)
+	ticks[n] = !r.ticks(s)[n]
 	r.setNamed(s, ticks, s.named.research)
 }
 
@@ -121,7 +142,7 @@ func (r *Reading) Research() (exists, asked bool) {
 // ToggleResearch shows the model's research output, or hides it again.
 func (r *Reading) ToggleResearch() {
 	s := r.Structures()
-	ticks := slices.Clone(r.ticks(s))
+	ticks := r.ticksToChange(s)
 	for n := range ticks {
 		if s.isResearch(n) {
 			ticks[n] = !s.named.research
@@ -158,6 +179,13 @@ func (r *Reading) withTicked(more []explore.MaskLayer) []explore.MaskLayer {
 	return r.withNamed(more)
 }
 
+// tintsMIP reports whether all that is shown is the model's own choice, on a scan that is read as a MIP.
+// Surfaces would hide what is fainter than their threshold: a small lesion, or a narrowed vessel.
+func (r *Reading) tintsMIP() bool {
+	s := r.Structures()
+	return s != nil && s.Atlas.View.Mode == preset.MIP && s.named.ticked == nil && len(r.SolidMasks) == 0 && slices.Contains(r.ticks(s), true)
+}
+
 // findingNamed reports whether a named structure that is shown has yet to be found.
 func (r *Reading) findingNamed() bool {
 	return slices.ContainsFunc(r.NamedRows(), func(row NamedRow) bool { return row.Shown && row.Measures == "" })
@@ -175,9 +203,14 @@ func (r *Reading) find(s *Structures, n int) {
 	s.named.found[n] = waiting
 	session, scan, atlas := r.session, r.Scan.Volume, s.Atlas
 	session.try("A structure could not be found", func(ctx context.Context) (err error) {
-		if definition := &atlas.Structures[n]; definition.Classes == nil {
+		switch definition := &atlas.Structures[n]; {
+		case definition.Organ == preset.Brain:
+			if result.mask, err = brain.Find(scan); err != nil {
+				return err
+			}
+		case definition.Classes == nil:
 			result.mask = atlas.InRange(scan, definition.Holds)
-		} else {
+		default:
 			classes, member := make([]byte, len(atlas.Codes)), definition.ClassTable(atlas.Classes)
 			if err := session.daemon.ReadClasses(ctx, s.id, classes); err != nil {
 				return err

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"voxroom/ingest/synth"
 	"voxroom/internal/api"
 	"voxroom/internal/explore"
 	"voxroom/internal/preset"
 	"voxroom/internal/volume"
 	"voxroom/viewer"
+	"voxroom/viewer/solid"
 	"voxroom/viewer/viewertest"
 )
 
@@ -75,6 +77,53 @@ func TestNamedStructuresOpenShownAndResearchWaitsToBeAskedFor(t *testing.T) {
 	r.History.Undo()
 	if d.wantNamed("Dense true; Gas true; "); flagged() {
 		t.Error("hidden research output is still flagged")
+	}
+}
+
+// openWith has a scan analysed by a model that shows one structure, and returns the 3D view as it is from then on.
+func openWith(t *testing.T, scan *volume.Volume, view preset.View, s preset.Structure, more ...preset.Structure) (*desk, func() solid.Scene) {
+	d := reading(t, scan)
+	tables, codes := viewertest.Analysis(viewertest.Axial())
+	s.Name, s.Colour, s.Shown = "Shown", "#ff8000", true
+	tables.View, tables.Structures = view, append([]preset.Structure{s}, more...)
+	d.daemon.Finish("a", tables, codes)
+	d.await("the structure", func() bool { rows := d.Reading.NamedRows(); return len(rows) > 0 && rows[0].Mask != nil })
+	d.settle()
+	return d, func() solid.Scene { return d.Reading.Scene(d.Reading.Plane(viewer.Solid, paneSide, paneSide)) }
+}
+
+func TestABrainOpensWholeAndWithoutOneTheImageOpensCut(t *testing.T) {
+	head := synth.Brain(synth.AxialGrid([3]int{70, 80, 70}, volume.Vec{3, 3, 3}), volume.Vec{80, 100, 75}, 500, true)
+	for scan, found := range map[*volume.Volume]bool{head: true, phantom(): false} {
+		d, scene := openWith(t, scan, preset.View{Mode: preset.Grey, Cut: "axial"}, preset.Structure{Organ: preset.Brain})
+		if row := d.Reading.NamedRows()[0]; (scene().Masks != nil) != found || d.Reading.ShowsCut() == found || (row.Measures == "not found") == found {
+			t.Errorf("with a brain: %v; it measures %q, and is cut: %v", found, row.Measures, d.Reading.ShowsCut())
+		}
+	}
+}
+
+func TestAnOrganNeverHidesWhatIsShownInIt(t *testing.T) {
+	d, _ := openWith(t, phantom(), preset.View{Mode: preset.Grey}, preset.Structure{Organ: preset.Brain}, preset.Structure{Name: "Bright", Low: new(200.0)})
+	opaque := d.Reading.NamedRows()[0].Opacity
+	d.Reading.ToggleNamed(1)
+	d.wantNamed("Shown false; Bright true; ")
+	d.Reading.ToggleNamed(0)
+	d.wantNamed("Shown true; Bright true; ")
+	if veiled := d.Reading.NamedRows()[0].Opacity; opaque != 1 || veiled > 0.3 {
+		t.Errorf("its opacity is %v alone, and %v around another", opaque, veiled)
+	}
+}
+
+func TestAModelsOwnStructureTintsItsMIPAndATickedOneIsASurface(t *testing.T) {
+	d, scene := openWith(t, phantom(), preset.View{Mode: preset.MIP, Inverted: true}, preset.Structure{Low: new(200.0)})
+	if s := scene(); !s.MIP || s.Masks == nil || s.Ramp.Black <= s.Ramp.White {
+		t.Errorf("it opens with %+v", s)
+	}
+	if d.Reading.ToggleNamed(0); !scene().MIP || scene().Masks != nil {
+		t.Errorf("unticked, it shows %+v", scene())
+	}
+	if d.Reading.ToggleNamed(0); scene().MIP || scene().Masks == nil {
+		t.Errorf("ticked, it shows %+v", scene())
 	}
 }
 

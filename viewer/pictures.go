@@ -51,6 +51,8 @@ func (r *Reading) Scene(plane slice.Plane) solid.Scene {
 		if scene.MIP = r.MIP; !r.MIP { // inverted, the air would hide the body
 			scene.Ramp = r.Scan.Ramp(r.Window, r.Scan.Inverted)
 		}
+	} else if r.tintsMIP() {
+		scene.MIP = true
 	} else if !r.IsCut || r.cutYields {
 		// The ramp is unused, and windowing should not redraw the scene.
 		scene.Ramp, scene.CutPoint, scene.CutNormal = slice.Ramp{}, volume.Vec{}, volume.Vec{}

@@ -36,15 +36,17 @@ var (
 	Cuts  = []string{"axial", "coronal", "sagittal"}
 )
 
-// Structure is a named set of voxels: those of some of the network's classes, or those in a range of values.
+// Structure is a named set of voxels: those of some of the network's classes, those of an organ, or those in a range of values.
 type Structure struct {
 	Name    string  `json:"name" toml:"name"`
 	Colour  string  `json:"colour" toml:"colour"`             // "#rrggbb"
 	Opacity float64 `json:"opacity" toml:"opacity,omitempty"` // in 3D: above 0, and up to 1
-	// Shown structures are drawn in 3D on opening. Research output never is.
+	// Shown structures are drawn in 3D on opening, in place of the image or as a MIP's tint. Research output never is.
 	Shown bool `json:"shown,omitempty" toml:"shown,omitempty"`
 
 	Classes []string `json:"classes,omitempty" toml:"classes,omitempty"`
+	// Organ, one of Organs, is found by its shape in the image.
+	Organ string `json:"organ,omitempty" toml:"organ,omitempty"`
 	// Low and High bound the range; nil leaves that end open.
 	Low  *float64 `json:"low,omitempty" toml:"low,omitempty"`
 	High *float64 `json:"high,omitempty" toml:"high,omitempty"`
@@ -52,6 +54,12 @@ type Structure struct {
 	// they are real-world values.
 	Scale string `json:"scale,omitempty" toml:"scale,omitempty"`
 }
+
+// Brain is the organ of an MR of the head.
+const Brain = "brain"
+
+// Organs lists those that can be found without a network.
+var Organs = []string{Brain}
 
 // The scales of a range.
 const (
@@ -65,7 +73,7 @@ var Scales = []string{Hounsfield, Percentile, OfMaximum}
 
 // Holds reports whether a real-world value is at least Low and under High.
 func (s *Structure) Holds(value float64) bool {
-	return s.Classes == nil && value == value && (s.Low == nil || value >= *s.Low) && (s.High == nil || value < *s.High)
+	return s.Classes == nil && s.Organ == "" && value == value && (s.Low == nil || value >= *s.Low) && (s.High == nil || value < *s.High)
 }
 
 // ClassTable tells, for each value of a class array, whether it belongs. names are the analysis's Classes.

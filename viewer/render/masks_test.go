@@ -29,6 +29,20 @@ func TestMasksLieInTheirPlaceWithAndWithoutAPreview(t *testing.T) {
 	}
 }
 
+func TestAMaskTintsAMIPOnlyWhereItHoldsTheHighestValue(t *testing.T) {
+	s, g := newStudio(t), viewertest.Orientations()[19]
+	scene := s.scene(g, nil)
+	scene.MIP, scene.Ramp = true, slice.Ramp{Black: 1305, White: 30}
+	plain := s.draw(scene, render.Whole).RGBAAt(80, 80)
+	// The second ball lies behind the front marker, which is brighter.
+	layers := []explore.MaskLayer{ball(g, viewertest.Markers[0], 14, red), ball(g, volume.Vec{}, 8, red)}
+	scene.Masks = solid.NewMasks(slice.NewScan(viewertest.Phantom(g)), layers, nil, render.Limits())
+	picture := s.draw(scene, render.Whole)
+	if left, middle, right := picture.RGBAAt(80+42, 80), picture.RGBAAt(80, 80), picture.RGBAAt(80-42, 80); !reddish(left) || middle != plain || right.G != 255 {
+		t.Errorf("the left marker is %v, the front one %v and the tissue on the right %v", left, middle, right)
+	}
+}
+
 func TestNestedMasksShowThroughEachOtherAndOnTheCut(t *testing.T) {
 	s, g := newStudio(t), viewertest.Axial()
 	scene, scan := s.scene(g, nil), slice.NewScan(viewertest.Phantom(g))

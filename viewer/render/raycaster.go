@@ -106,14 +106,17 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 		r.loaded = scene.Grey
 	}
 	r.field.holdCodes(scene.Labels)
-	if _, ok := scene.Surfaces(); scene.MIP {
-		r.program, err = r.programs.get("", "codes.glsl", "rays.glsl", "brightest.frag")
-	} else if !ok {
-		r.program, err = r.programs.get("", "codes.glsl", "rays.glsl", "densities.frag")
-	} else if err = r.field.update(scene, r.programs); err == nil {
-		r.program, err = r.programs.get(sources(scene), "codes.glsl", "rays.glsl", "looks.glsl", "surfaces.frag")
+	shader := "densities.frag"
+	if _, ok := scene.Surfaces(); ok {
+		if err := r.field.update(scene, r.programs); err != nil {
+			return err
+		}
+		shader = "surfaces.frag"
 	}
-	if err != nil {
+	if scene.MIP {
+		shader = "brightest.frag"
+	}
+	if r.program, err = r.programs.get(sources(scene), "codes.glsl", "rays.glsl", "looks.glsl", shader); err != nil {
 		return err
 	}
 	// After a failed upload the textures may still hold the scan before.

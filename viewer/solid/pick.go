@@ -21,7 +21,7 @@ func (s Scene) Pick(x, y float64) (patient volume.Vec, ok bool) {
 		}
 	}
 	g, hasSurfaces := s.Surfaces()
-	if !hasSurfaces {
+	if !hasSurfaces || s.MIP {
 		return s.pickValue(s.ray(s.Grey.Grid, x, y, nearest))
 	}
 	for at := range s.ray(g, x, y, nearest) {

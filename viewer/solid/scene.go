@@ -14,7 +14,7 @@ type Scene struct {
 	Plane slice.Plane
 	Grey  *Grey
 	Ramp  slice.Ramp
-	MIP   bool // the grey values are projected, not shaded
+	MIP   bool // the grey values are projected, not shaded, and structures only tint them
 	// With a Table or Masks, their structures are drawn instead of the grey values. The table's are
 	// made of Labels, which also tell the air around the body; the masks must then be on their grid.
 	Labels *Labels
@@ -39,6 +39,7 @@ func (s Scene) Surfaces() (g volume.Grid, ok bool) {
 // Reduced reports whether what is drawn is coarser than it would be with more room.
 func (s Scene) Reduced() bool {
 	switch {
+	case s.MIP: // a tint has no detail to lose
 	case s.Masks != nil:
 		return s.Masks.Reduced
 	case s.Table != nil:
