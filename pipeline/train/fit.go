@@ -32,7 +32,7 @@ type task interface {
 
 // example is one place in the batch.
 type example interface {
-	draw(d dice, input []float32)
+	draw(d dice, s *grad.Sample)
 	// loss returns that of the last draw, and writes its derivatives.
 	loss(s *grad.Sample) float64
 }
@@ -69,7 +69,7 @@ func (s *session) gradient(step int, share float32, observe func(i int, sample *
 	seed, losses := uint64(s.recipe.Training.Seed), make([]float64, len(s.examples))
 	gradient, err = s.tape.Gradient(grad.Step{
 		Share: share, Seed: seed<<32 + uint64(step),
-		Fill: func(i int, input []float32) { s.examples[i].draw(newDice(seed, step, i), input) },
+		Fill: func(i int, sample *grad.Sample) { s.examples[i].draw(newDice(seed, step, i), sample) },
 		Loss: func(i int, sample *grad.Sample) {
 			if losses[i] = s.examples[i].loss(sample); observe != nil {
 				observe(i, sample)

@@ -113,7 +113,11 @@ func (c *cropped) cut(d dice) {
 	c.subject.crop(d, centres[d.IntN(len(centres))], c.dims, c.clean, c.labels)
 }
 
-func (c *cropped) draw(d dice, input []float32) {
+func (c *cropped) draw(d dice, s *grad.Sample) {
+	// A crop is thinner than what the network sees. Always padded with zeros, it would never show the
+	// network what the middle of a scan does.
+	input := s.Values[nn.Input]
+	s.Ring = d.chance(0.85)
 	c.cut(d)
 	if c.fading > 0 && d.chance(0.7) {
 		c.fade(d, c.fading)

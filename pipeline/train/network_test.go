@@ -21,7 +21,7 @@ func forward(t *testing.T, l *learner, dims [3]int, input []float32, share float
 	if err == nil {
 		_, err = tape.Gradient(grad.Step{
 			Share: share,
-			Fill:  func(_ int, dst []float32) { copy(dst, input) },
+			Fill:  func(_ int, s *grad.Sample) { copy(s.Values[nn.Input], input) },
 			Loss: func(_ int, s *grad.Sample) {
 				for _, values := range s.Values {
 					tensors = append(tensors, slices.Clone(values))

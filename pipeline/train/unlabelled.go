@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"voxroom/config"
+	"voxroom/internal/nn"
 	"voxroom/internal/nn/grad"
 )
 
@@ -56,8 +57,8 @@ type scenes struct {
 	labels   [sceneVoxels]uint8 // unused, but a crop has them
 }
 
-func (e *scenes) draw(d dice, input []float32) {
-	n := len(e.channels)
+func (e *scenes) draw(d dice, sample *grad.Sample) {
+	input, n := sample.Values[nn.Input], len(e.channels)
 	if d.chance(e.synthetic) {
 		e.channels[0].invent(d)
 	} else {

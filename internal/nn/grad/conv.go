@@ -2,6 +2,21 @@ package grad
 
 import "voxroom/internal/nn"
 
+// padded returns a convolution with no padding along z, and the planes with what stands in its
+// place: absent ones, or for a ring those from the other end.
+func (s *Sample) padded(op *nn.Conv, planes []nn.Plane) (*nn.Conv, []nn.Plane) {
+	inner, z, n := *op, op.Axes[nn.Z], len(planes)
+	inner.Axes[nn.Z].Before, inner.Axes[nn.Z].After = 0, 0
+	all := make([]nn.Plane, z.Before+n+z.After)
+	for i := range all {
+		at := i - z.Before
+		if all[i] = planes[(at%n+n)%n]; !s.Ring && (at < 0 || at >= n) {
+			all[i].Buffer = nil
+		}
+	}
+	return &inner, all
+}
+
 // convolving returns a filler that convolves the planes. A worker prepares the weights once.
 func (w *worker) convolving(op *nn.Conv, src []nn.Plane) filler {
 	return func(dst nn.Plane, z int) (err error) {
@@ -16,17 +31,18 @@ func (w *worker) convolving(op *nn.Conv, src []nn.Plane) filler {
 
 func (t *Tape) conv(layer int, op *nn.Conv) {
 	input := t.net.Layers[layer].Inputs[0]
-	t.compute(layer, func(w *worker, s *Sample) filler { return w.convolving(op, t.planes(s.Values, input)) })
+	t.compute(layer, func(w *worker, s *Sample) filler { return w.convolving(s.padded(op, t.planes(s.Values, input))) })
 }
 
 func (t *Tape) convBack(layer int, op *nn.Conv) {
 	input, output := t.net.Layers[layer].Inputs[0], nn.Tensor(layer+1)
 	t.each(func(w *worker, _ int, s *Sample) error {
-		w.backend.AddWeightGradient(s.gradient[t.starts[layer]:], op, t.planes(s.Values, input), t.planes(s.Deltas, output))
+		inner, src := s.padded(op, t.planes(s.Values, input))
+		w.backend.AddWeightGradient(s.gradient[t.starts[layer]:], inner, src, t.planes(s.Deltas, output))
 		return nil
 	})
 	back := adjoint(op)
-	t.contribute(input, func(w *worker, s *Sample) filler { return w.convolving(back, t.planes(s.Deltas, output)) })
+	t.contribute(input, func(w *worker, s *Sample) filler { return w.convolving(s.padded(back, t.planes(s.Deltas, output))) })
 }
 
 // adjoint returns the convolution with the mirrored kernel, from outputs to inputs.

@@ -14,7 +14,7 @@ import (
 
 const batch = 3
 
-var dims = [3]int{2, 21, 25}
+var dims = [3]int{4, 13, 17}
 
 // smallNetwork has a stride, dilation, unpadded layers, each size of Winograd tile, both poolings,
 // resizing, a skip, narrow and wide layers, and two outputs.
@@ -56,7 +56,7 @@ func run(t *testing.T, net *nn.Network, tape *grad.Tape, share float32) (loss fl
 	var losses [batch]float64
 	gradient, err := tape.Gradient(grad.Step{
 		Share: share,
-		Fill:  func(i int, dst []float32) { copy(dst, input(i)) },
+		Fill:  func(i int, s *grad.Sample) { copy(s.Values[nn.Input], input(i)); s.Ring = i == 1 },
 		Loss: func(i int, s *grad.Sample) {
 			for _, output := range net.Outputs() {
 				copy(s.Deltas[output], nntest.Noise(uint64(i)+uint64(output), len(s.Values[output])))

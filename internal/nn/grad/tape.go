@@ -29,6 +29,9 @@ type Tape struct {
 type Sample struct {
 	// Values holds each tensor, and Deltas the loss's derivative by each but the input.
 	Values, Deltas [][]float32
+	// Ring joins the last slice to the first, where convolutions would pad with zeros. It needs those
+	// to keep the number of slices.
+	Ring bool
 
 	kept     map[int][]float32 // the factors of each dropout layer
 	sums     []float64
@@ -96,8 +99,8 @@ func (t *Tape) Dims(tensor nn.Tensor) [3]int { return t.dims[tensor] }
 
 // Step is one batch. Its functions are called for each sample, from several threads.
 type Step struct {
-	// Fill writes the sample's input.
-	Fill func(i int, input []float32)
+	// Fill writes the sample's input, and may make it a ring.
+	Fill func(i int, s *Sample)
 	// Loss reads the values of the network's outputs, and writes their deltas.
 	Loss func(i int, s *Sample)
 	// Share is this batch's in the running averages of the batch norms. At 0 they are frozen: they use
@@ -111,7 +114,7 @@ type Step struct {
 func (t *Tape) Gradient(step Step) ([]float32, error) {
 	t.each(func(_ *worker, i int, s *Sample) error {
 		clear(s.gradient)
-		step.Fill(i, s.Values[nn.Input])
+		step.Fill(i, s)
 		return nil
 	})
 	for i, layer := range t.net.Layers {
