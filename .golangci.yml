@@ -71,7 +71,7 @@ linters:
         layer-4-pipeline:
           files: ["${config-path}/pipeline/**", "!$test"]
           list-mode: lax
-          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/volume, voxroom/pipeline, voxroom/internal/parallel]
+          allow: [voxroom/config, voxroom/internal/analysis, voxroom/internal/nn, voxroom/internal/structure, voxroom/internal/volume, voxroom/pipeline, voxroom/internal/parallel]
           deny: *others
         layer-5-export: # the viewer links it, so of ingest it may have only the NIfTI writer
           files: ["**/internal/export/**", "**/internal/outbox/**", "!$test"]
