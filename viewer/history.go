@@ -40,9 +40,6 @@ func (h *History) Together(more bool, changes func()) {
 // CanUndo reports whether there is a step to take back.
 func (h *History) CanUndo() bool { return len(h.done) > 0 }
 
-// CanRedo reports whether there is a step to make again.
-func (h *History) CanRedo() bool { return len(h.undone) > 0 }
-
 // Undo takes back the last step, if there is one.
 func (h *History) Undo() {
 	for _, c := range slices.Backward(h.move(&h.done, &h.undone)) {

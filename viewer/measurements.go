@@ -168,7 +168,7 @@ func (r *Reading) adopt(list []api.Measurement) {
 		m.removed = m.removed || !listed && m.stored.Version > 0 && m != own.held
 	}
 	for _, stored := range list {
-		if len(stored.Points) != pointsOf[stored.Shape] || len(stored.Points) == 0 {
+		if len(stored.Points) != stored.Shape.Points() || len(stored.Points) == 0 {
 			continue
 		}
 		n := slices.IndexFunc(own.all, func(m *Measurement) bool { return m.stored.ID == stored.ID })
@@ -193,5 +193,3 @@ func planeOf(points []volume.Vec, normal volume.Vec, g *volume.Geometry) volume.
 	}
 	return g.Normal()
 }
-
-var pointsOf = map[api.Shape]int{api.Length: 2, api.Angle: 3, api.Ellipse: 3}

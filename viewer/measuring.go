@@ -117,7 +117,7 @@ func (t *Ruler) Release(p Pointer) {
 			t.on.commit(t.m, t.before)
 		}
 	case t.tooSmall(p): // a click, so the next one sets the point
-	case len(t.m.points) < pointsOf[t.Shape]:
+	case len(t.m.points) < t.Shape.Points():
 		t.m.points = append(t.m.points, t.m.points[1])
 	default:
 		own.all, own.selected, t.drafted = append(own.all, t.m), t.m, false

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -94,8 +93,6 @@ func newCommand(started *bool) *cobra.Command {
 	return cmd
 }
 
-var seriesID = regexp.MustCompile(`^[0-9a-f]{16}$`)
-
 // parseTargets tells a series' ID from files. A file that is named like an ID takes ./ before it.
 func parseTargets(args []string, study bool, o *display.Options) error {
 	// An empty one from a script must not open whoever came last.
@@ -103,7 +100,7 @@ func parseTargets(args []string, study bool, o *display.Options) error {
 		return errors.New("give either an ID, files or --study, and not an empty one")
 	}
 	if len(args) == 1 {
-		if _, err := os.Lstat(args[0]); seriesID.MatchString(args[0]) || err != nil && !strings.ContainsAny(args[0], "./") {
+		if _, err := os.Lstat(args[0]); api.IsID(args[0]) || err != nil && !strings.ContainsAny(args[0], "./") {
 			o.Open.Series = args[0]
 			return nil
 		}

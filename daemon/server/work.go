@@ -11,18 +11,13 @@ import (
 
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
+	"voxroom/internal/export"
 	"voxroom/internal/volume"
 )
 
 const maxNameLength = 256
 
-// IDs and formats go into the audit trail, so they must have no room for a name.
-var (
-	workID        = regexp.MustCompile(`^[0-9a-f]{16}$`)
-	exportFormats = []string{"nifti", "stl", "png", "csv", "seg"}
-	methodWord    = regexp.MustCompile(`^[a-z-]{0,32}$`)
-	shapePoints   = map[api.Shape]int{api.Length: 2, api.Angle: 3, api.Ellipse: 3}
-)
+var methodWord = regexp.MustCompile(`^[a-z-]{0,32}$`)
 
 // onWire returns a stored work as an api.Structure or an api.Measurement.
 func onWire(w store.Work) (any, error) {
@@ -125,7 +120,7 @@ func (s *Server) saveMeasurement(w http.ResponseWriter, r *http.Request, who pee
 	switch err := readJSON(r, &in); {
 	case err != nil:
 		return err
-	case len(in.Points) == 0 || len(in.Points) != shapePoints[in.Shape]:
+	case len(in.Points) == 0 || len(in.Points) != in.Shape.Points():
 		return badRequest("shape must be length, with 2 points, or angle or ellipse, with 3")
 	}
 	return s.save(w, r, who, store.Work{Kind: store.Measurement, Work: in.Work}, in.Name,
@@ -134,7 +129,7 @@ func (s *Server) saveMeasurement(w http.ResponseWriter, r *http.Request, who pee
 
 func (s *Server) save(w http.ResponseWriter, r *http.Request, who peer, work store.Work, name string, fields map[string]any) (err error) {
 	switch id := r.PathValue("id"); {
-	case !workID.MatchString(id) || cmp.Or(work.ID, id) != id:
+	case !api.IsID(id) || cmp.Or(work.ID, id) != id:
 		return badRequest("the ID must be 16 random hexadecimal digits, and the same in the address and the body")
 	case utf8.RuneCountInString(name) > maxNameLength:
 		return badRequest("the name is longer than %d characters", maxNameLength)
@@ -160,15 +155,16 @@ func (s *Server) setSpacing(w http.ResponseWriter, r *http.Request, who peer) er
 	return s.then(w, r, s.Store.SetSpacing(who.actor(), r.PathValue("id"), mm))
 }
 
+// recordExport takes no free text, which could put a name into the audit trail.
 func (s *Server) recordExport(w http.ResponseWriter, r *http.Request, who peer) error {
-	var export api.Export
-	switch err := readJSON(r, &export); {
+	var in api.Export
+	switch err := readJSON(r, &in); {
 	case err != nil:
 		return err
-	case !slices.Contains(exportFormats, export.Format):
-		return badRequest("format must be one of %v", exportFormats)
-	case slices.ContainsFunc(export.Structures, func(id string) bool { return !workID.MatchString(id) }):
+	case !slices.Contains(export.Formats, export.Format(in.Format)):
+		return badRequest("format must be one of %v", export.Formats)
+	case slices.ContainsFunc(in.Structures, func(id string) bool { return !api.IsID(id) }):
 		return badRequest("structures must be their IDs")
 	}
-	return s.then(w, r, s.Store.RecordExport(who.actor(), r.PathValue("id"), export))
+	return s.then(w, r, s.Store.RecordExport(who.actor(), r.PathValue("id"), in))
 }

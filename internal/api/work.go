@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"voxroom/internal/volume"
@@ -46,6 +47,9 @@ func NewID() string {
 	return hex.EncodeToString(id[:])
 }
 
+// IsID reports whether a text has the form that [NewID] gives, which has no room for a name.
+func IsID(text string) bool { return len(text) == 16 && strings.Trim(text, "0123456789abcdef") == "" }
+
 // Structure is a set of voxels that a user keeps.
 type Structure struct {
 	Work
@@ -71,6 +75,9 @@ const (
 	Angle   Shape = "angle"   // one arm's end, the vertex, the other arm's end
 	Ellipse Shape = "ellipse" // the centre, and an end of each axis
 )
+
+// Points returns how many points a shape has, or 0 if there is no such shape.
+func (s Shape) Points() int { return map[Shape]int{Length: 2, Angle: 3, Ellipse: 3}[s] }
 
 // Measurement is a shape that a user has drawn. Its figures follow from the volume.
 type Measurement struct {

@@ -41,10 +41,7 @@ func Drawer(window volume.Window, invert bool) func(*export.Set, export.Structur
 		if window.Width == 0 {
 			window = scan.OpeningWindow()
 		}
-		layer := explore.MaskLayer{Mask: s.Voxels, Outline: true}
-		for channel, level := range s.Colour {
-			layer.Colour[channel] = float32(level) / 255
-		}
+		layer := explore.MaskLayer{Mask: s.Voxels, Layer: explore.Layer{Colour: explore.ColourOf(s.Colour)}, Outline: true}
 		request := slice.Request{Scan: scan, Ramp: scan.Ramp(window, invert), Overlay: slice.Overlay{Masks: []explore.MaskLayer{layer}, MaskScan: scan, Line: 2}}
 		middle, width := frame(scan, s.Voxels)
 		axes, inside := slice.ScanAxes(&scan.Geometry), heart(scan, s.Voxels)
