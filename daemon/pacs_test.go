@@ -116,6 +116,11 @@ func TestSendsToPACS(t *testing.T) {
 	if strings.Count(trail, "pacs ") != 3 || strings.Contains(s.log.String()+trail+s.run("status")+s.run("outbox"), "Planted") {
 		t.Errorf("a name was logged, or the trail is not of three parcels:\n%s", trail)
 	}
+	s.send("twin", scan{seed: 1, slices: 6, patient: "Another^Name"})
+	s.eventually("the dispute", func() bool { now, _ := s.client.Series(t.Context(), row.ID); return now.Disputed })
+	if output, err := s.command("send", row.ID).CombinedOutput(); err == nil || !bytes.Contains(output, []byte("a different identity")) {
+		t.Errorf("with its images under two names: %s", output)
+	}
 	s.run("erase", row.ID, "--yes")
 	if left, err := os.ReadDir(s.state + "/outbox"); err != nil || len(left) > 0 {
 		t.Errorf("after erasing, the outbox holds %v: %v", left, err)

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -18,7 +19,7 @@ func (l *KeptList) Exportable() []*Kept {
 
 // CannotExport says what an export in a format would have to wait for, or why there can be none.
 func (l *KeptList) CannotExport(format export.Format) error {
-	switch unsaved, _ := l.r.session.Unsaved(); {
+	switch saves := &l.r.session.saves; {
 	case len(l.Exportable()) == 0:
 		return errors.New("no kept structure is shown")
 	case l.r.session.exporting:
@@ -26,10 +27,13 @@ func (l *KeptList) CannotExport(format export.Format) error {
 	case l.learning || l.keeping || format.NeedsSamples() && l.r.Scan.Missing() > 0:
 		return errors.New("the images or structures are not complete yet")
 	case format == export.SEG:
-		if err := export.CanSEG(&l.r.Scan.Header, l.r.Series.Identity); err != nil || unsaved == 0 {
+		if err := export.CanSEG(&l.r.Scan.Header, l.r.Series.Identity); err != nil {
 			return err
+		} else if saves.underWay() > 0 {
+			return errors.New("edits are still being saved")
+		} else if err := saves.refusalIn(l.series); err != nil {
+			return fmt.Errorf("an edit could not be saved: %w", err)
 		}
-		return errors.New("edits are still being saved")
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type editorState struct {
 func (l *KeptList) save(k *Kept) {
 	s := l.r.session
 	l.listing.changes++
-	s.save(fmt.Sprintf("structure %p", k), func() request {
+	s.save(l.series, fmt.Sprintf("structure %p", k), func() request {
 		next, content, held := k.Stored, k.Content, l.r.History.held && s.Reading == l.r
 		if content.removed && (next.Version == 0 || next.Deleted) {
 			return request{}

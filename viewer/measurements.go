@@ -121,7 +121,7 @@ func (r *Reading) store(m *Measurement) {
 	r.measured.changes++
 	daemon, shown := r.session.daemon, m.drawing
 	revision, points := r.Series.Revision, r.spacing.toFile(shown.points)
-	r.session.save(fmt.Sprintf("measurement %p", m), func() request {
+	r.session.save(r.Series.ID, fmt.Sprintf("measurement %p", m), func() request {
 		next := m.stored
 		next.Revision, next.Points, next.Review, next.Deleted = revision, points, false, false
 		if shown.removed && (m.stored.Version == 0 || m.stored.Deleted) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -25,23 +26,36 @@ type saves struct {
 	sending bool
 	working int   // edits that are still being computed
 	delay   error // why the edit being sent has not arrived
+	// refused holds, by key, the edits that the daemon turned down. Each stays unsaved until a later
+	// edit of the same thing gets through.
+	refused map[string]refusedSave
+}
+
+type refusedSave struct {
+	series string
+	cause  error
 }
 
 type waitingSave struct {
-	key     string
-	prepare func() request
+	series, key string
+	prepare     func() request
 }
 
 // save queues an edit of the thing that key names, in place of one of it that still waits. Edits go
 // one at a time, and prepare is called when its turn comes, so it sees what the last one's done did.
-func (s *Session) save(key string, prepare func() request) {
+func (s *Session) save(series, key string, prepare func() request) {
 	q := &s.saves
-	if n := slices.IndexFunc(q.waiting, func(w waitingSave) bool { return w.key == key }); n >= 0 {
+	delete(q.refused, key)
+	if n := q.find(key); n >= 0 {
 		q.waiting[n].prepare = prepare
 	} else {
-		q.waiting = append(q.waiting, waitingSave{key, prepare})
+		q.waiting = append(q.waiting, waitingSave{series, key, prepare})
 	}
 	s.sendNext()
+}
+
+func (q *saves) find(key string) int {
+	return slices.IndexFunc(q.waiting, func(w waitingSave) bool { return w.key == key })
 }
 
 // work computes an edit on another goroutine, and applies it in [Session.Update]. It is unsaved until then.
@@ -59,49 +73,85 @@ func (s *Session) work(compute func() (apply func())) {
 func (s *Session) sendNext() {
 	q := &s.saves
 	for !q.sending && len(q.waiting) > 0 {
-		prepare := q.waiting[0].prepare
+		edit := q.waiting[0]
 		q.waiting, q.sending = q.waiting[1:], true
-		next := prepare()
+		next := edit.prepare()
 		if q.sending = next.send != nil; q.sending {
-			s.active.Go(func() { s.deliver(next) })
+			s.active.Go(func() { s.deliver(edit, next) })
 		}
 	}
 }
 
-// deliver sends until the daemon takes the edit or refuses it for good. A full disk is no such refusal.
-func (s *Session) deliver(r request) {
+// deliver sends until the daemon answers. If it cannot store the edit, as on a full disk, the edit
+// goes to the back of the queue, so that one which always fails holds up no other.
+func (s *Session) deliver(edit waitingSave, r request) {
 	q := &s.saves
 	for reported := ""; ; {
 		err := r.send(s.ctx)
-		if refusal, refused := errors.AsType[*api.Error](err); err == nil || refused && refusal.Status < http.StatusInternalServerError {
-			s.post(s.ctx, func() {
-				if err != nil {
-					s.notify("An edit could not be saved", err)
-				} else if r.done != nil {
-					r.done()
+		refusal, answered := errors.AsType[*api.Error](err)
+		failed := answered && refusal.Status >= http.StatusInternalServerError
+		if failed || err != nil && !answered {
+			if err.Error() != reported {
+				reported = err.Error()
+				s.post(s.ctx, func() { q.delay = err })
+			}
+			if !pause(s.ctx, retryPause) {
+				return
+			} else if !failed {
+				continue
+			}
+		}
+		s.post(s.ctx, func() {
+			switch superseded := q.find(edit.key) >= 0; {
+			case failed && !superseded:
+				q.waiting = append(q.waiting, edit)
+			case failed:
+			case err != nil:
+				s.notify("An edit could not be saved", err)
+				// What is gone, or has been changed by another, leaves nothing to save.
+				if !superseded && refusal.Status != http.StatusNotFound && refusal.Status != http.StatusConflict {
+					if q.refused == nil {
+						q.refused = map[string]refusedSave{}
+					}
+					q.refused[edit.key] = refusedSave{edit.series, err}
 				}
-				q.sending, q.delay = false, nil
-				s.sendNext()
-			})
-			return
-		}
-		if err.Error() != reported {
-			reported = err.Error()
-			s.post(s.ctx, func() { q.delay = err })
-		}
-		if !pause(s.ctx, retryPause) {
-			return
-		}
+			case r.done != nil:
+				r.done()
+			}
+			if q.sending = false; !failed {
+				q.delay = nil
+			}
+			s.sendNext()
+		})
+		return
 	}
 }
 
-// Unsaved counts the edits that the daemon does not have yet, and says what holds them up, if anything.
-func (s *Session) Unsaved() (edits int, delay error) {
-	edits = len(s.saves.waiting) + s.saves.working
-	if s.saves.sending {
-		edits++
+// underWay counts the edits that are being computed, wait or are being sent.
+func (q *saves) underWay() int {
+	if q.sending {
+		return len(q.waiting) + q.working + 1
 	}
-	return edits, s.saves.delay
+	return len(q.waiting) + q.working
+}
+
+// refusalIn returns why an edit in a series was turned down, or nil.
+func (q *saves) refusalIn(series string) error {
+	for _, edit := range q.refused {
+		if edit.series == series {
+			return edit.cause
+		}
+	}
+	return nil
+}
+
+// Unsaved counts the edits that the daemon does not have, and says what holds them up, if anything.
+func (s *Session) Unsaved() (edits int, delay error) {
+	q := &s.saves
+	if delay = q.delay; delay == nil && len(q.refused) > 0 {
+		delay = q.refused[slices.Min(slices.Collect(maps.Keys(q.refused)))].cause
+	}
+	return q.underWay() + len(q.refused), delay
 }
 
 // Flush waits for the daemon to take every edit, and fails if some are left after a time.

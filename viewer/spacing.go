@@ -62,7 +62,7 @@ func (r *Reading) EnteredSpacing() string {
 func (r *Reading) EnterSpacing(text string) error {
 	mm, err := quantify.ParseSpacing(text)
 	if id, daemon := r.Series.ID, r.session.daemon; err == nil {
-		r.session.save("spacing "+id, func() request {
+		r.session.save(id, "spacing "+id, func() request {
 			return request{send: func(ctx context.Context) error { return daemon.SetSpacing(ctx, id, mm) }}
 		})
 	}

@@ -62,6 +62,8 @@ func (s *Server) gather(parcel api.Parcel, ids []string) (*export.Set, error) {
 	row, found := s.Store.Worklist.Row(parcel.Series)
 	if !found {
 		return nil, store.ErrNotFound
+	} else if row.Disputed {
+		return nil, conflict("another series has the same images under a different identity; an admin must erase the wrong one first")
 	}
 	set := &export.Set{Series: row}
 	for _, id := range ids {

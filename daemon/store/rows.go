@@ -47,17 +47,17 @@ const rowsQuery = `
 // loadRows derives worklist rows from the tables.
 func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 	var (
-		rows                                       []api.Series
-		r                                          api.Series
-		arrived                                    int64
-		closed, receiving, waiting, hasTwin, later bool
-		damagedWork                                bool
+		rows                              []api.Series
+		r                                 api.Series
+		arrived                           int64
+		closed, receiving, waiting, later bool
+		damagedWork                       bool
 	)
 	into := []any{
 		&r.ID, &r.Revision, &r.State, &r.Reason, fromJSON{&r.Warnings}, &r.Study, fromJSON{&r.Identity}, &r.Source, &arrived, &r.Pinned, &closed,
 		&r.Viewable, &r.Representative, &r.Volumes, fromJSON{&r.Dims},
 		&r.Analysis, &r.Type, &r.Confidence, &r.Model, &r.TypeChosen, &r.ModelChosen, &r.ModelNote, fromJSON{&r.Analyses},
-		&receiving, &waiting, &hasTwin, &later,
+		&receiving, &waiting, &r.Disputed, &later,
 		&r.Incomplete, fromJSON{&r.Spacing}, &r.Edits, &r.Structures, &r.Measurements, &damagedWork,
 	}
 	err := each(q, into, func() {
@@ -73,7 +73,7 @@ func loadRows(q querier, where string, args ...any) ([]api.Series, error) {
 		if r.Analysis != "" {
 			r.Progress = 1
 		}
-		if hasTwin {
+		if r.Disputed {
 			r.Warnings = append(r.Warnings, twinWarning)
 		}
 		if closed {

@@ -58,6 +58,7 @@ type Series struct {
 	Pinned   bool            `json:"pinned"` // never evicted
 
 	Incomplete bool `json:"incomplete"` // some of its files could not be read in full
+	Disputed   bool `json:"disputed"`   // another series has the same images under another identity
 	// Structures and Measurements count those that are not deleted. Edits grows with each change to them.
 	Structures   int `json:"structures"`
 	Measurements int `json:"measurements"`

@@ -17,6 +17,8 @@ import (
 type Daemon struct {
 	// BeforeRead, if set, is called before voxels are read, and may hold them up.
 	BeforeRead func(ctx context.Context, ref api.VolumeRef, offset int64)
+	// Refuse, if set, may turn a structure down before it is saved.
+	Refuse func(api.Structure) error
 
 	mu           sync.Mutex
 	rows         map[string]api.Series

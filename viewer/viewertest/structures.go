@@ -27,6 +27,11 @@ func (d *Daemon) Structure(_ context.Context, id string) (s api.Structure, err e
 
 // SaveStructure keeps both sides of a conflict.
 func (d *Daemon) SaveStructure(_ context.Context, s api.Structure) (api.Structure, error) {
+	if d.Refuse != nil {
+		if err := d.Refuse(s); err != nil {
+			return s, err
+		}
+	}
 	return saveWork(d, &d.structures, structureWork, s)
 }
 
