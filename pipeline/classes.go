@@ -21,6 +21,27 @@ func newClassifier(backend nn.Backend, n int, imbalance config.Imbalance) (nn.Co
 	return backend.Coder(units, n)
 }
 
+// classOfEachCode returns the background where most of a code's voxels are that, or else their
+// commonest class. It returns nil if the network has no classes.
+func classOfEachCode(result *Result) (classes []uint8) {
+	if result.Classes == nil {
+		return nil
+	}
+	n := len(result.Analysis.Classes)
+	counts := make([]int, len(result.Analysis.Codebook)*n)
+	for i, code := range result.Codes {
+		counts[int(code)*n+int(result.Classes[i])]++
+	}
+	for code, voxels := range result.Analysis.Counts {
+		row, class := counts[code*n:][:n], 0
+		if 2*row[0] < voxels {
+			class = 1 + slices.Index(row[1:], slices.Max(row[1:]))
+		}
+		classes = append(classes, uint8(class))
+	}
+	return classes
+}
+
 // corrector takes the class whose probability is highest after each has gone through its own cubic.
 type corrector struct {
 	backend nn.Backend

@@ -59,7 +59,7 @@ func (r *run) organise(result *Result) (err error) {
 	if a.Order, err = spectral.Order(a.Similarity); err != nil {
 		return err
 	}
-	if a.Tree, err = spectral.Tree(inside, spectral.CountContacts(result.Codes, a.Grid.Dims, r.threads)); err != nil {
+	if a.Tree, err = spectral.Tree(inside, spectral.CountContacts(result.Codes, a.Grid.Dims, r.threads), classOfEachCode(result)); err != nil {
 		return err
 	}
 	darkerFirst(a, a.Tree)

@@ -1,6 +1,7 @@
 package spectral_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -53,7 +54,7 @@ func TestTreeIsBinaryAndKeepsUnequalClustersWhole(t *testing.T) {
 	}
 	codebook = append(codebook, codebook[0], codebook[0])
 	clusters[0] = append(clusters[0], len(codebook)-2, len(codebook)-1)
-	root, err := spectral.Tree(codebook, new(spectral.Contacts))
+	root, err := spectral.Tree(codebook, new(spectral.Contacts), nil)
 	if err != nil || len(root.Codes) != len(codebook) {
 		t.Fatal(root, err)
 	}
@@ -83,12 +84,24 @@ func TestCodesThatTouchStayTogether(t *testing.T) {
 		if first := c.row[0]; contacts[first][1] != 12 || contacts[first][first] != 3*(3+4) {
 			t.Errorf("row %v: %d and %d contacts", c.row, contacts[first][1], contacts[first][first])
 		}
-		root, err := spectral.Tree([][]float32{{0}, {1}, {2}}, contacts)
+		root, err := spectral.Tree([][]float32{{0}, {1}, {2}}, contacts, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if !slices.ContainsFunc(root.Children, func(n *analysis.Node) bool { return slices.Equal(n.Codes, []int{int(c.want[0]), int(c.want[1])}) }) {
 			t.Errorf("row %v: split into %v and %v", c.row, root.Children[0].Codes, root.Children[1].Codes)
 		}
+	}
+}
+
+func TestClassesArePartedBeforeLooks(t *testing.T) {
+	codebook := [][]float32{{0}, {0.1}, {0.2}, {9}, {9.1}, {9.2}}
+	root, err := spectral.Tree(codebook, new(spectral.Contacts), []uint8{0, 2, 1, 0, 2, 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rest := root.Children[1]
+	if got := fmt.Sprint(root.Children[0].Codes, rest.Children[0].Codes, rest.Children[1].Codes); got != "[0 3] [2 5] [1 4]" {
+		t.Errorf("got %s", got)
 	}
 }

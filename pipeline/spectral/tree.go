@@ -11,7 +11,8 @@ import (
 
 // Tree splits the codes of a codebook in two by a normalised cut, again and again, down to single codes.
 // Codes belong together if their centroids are near, and the more so the more often their voxels touch.
-func Tree(codebook [][]float32, contacts *Contacts) (*analysis.Node, error) {
+// If classes gives each code one, the first cuts part the background from the rest, and then the classes.
+func Tree(codebook [][]float32, contacts *Contacts, classes []uint8) (*analysis.Node, error) {
 	distances, codes := mat.NewSymDense(len(codebook), nil), make([]int, len(codebook))
 	for i, a := range codebook {
 		codes[i] = i
@@ -23,7 +24,34 @@ func Tree(codebook [][]float32, contacts *Contacts) (*analysis.Node, error) {
 			distances.SetSym(i, j, math.Sqrt(sum))
 		}
 	}
-	return grow(codes, distances, contacts)
+	if classes == nil {
+		return grow(codes, distances, contacts)
+	}
+	return growByClass(codes, classes, distances, contacts)
+}
+
+func growByClass(codes []int, classes []uint8, distances *mat.SymDense, contacts *Contacts) (*analysis.Node, error) {
+	var present []uint8
+	for _, code := range codes {
+		present = append(present, classes[code])
+	}
+	if present = slices.Compact(slices.Sorted(slices.Values(present))); len(present) == 1 {
+		return grow(codes, distances, contacts)
+	}
+	middle := present[len(present)/2]
+	if present[0] == 0 {
+		middle = 1
+	}
+	node := &analysis.Node{Codes: codes}
+	for _, upper := range []bool{false, true} {
+		part := slices.DeleteFunc(slices.Clone(codes), func(code int) bool { return (classes[code] >= middle) != upper })
+		child, err := growByClass(part, classes, distances, contacts)
+		if err != nil {
+			return nil, err
+		}
+		node.Children = append(node.Children, child)
+	}
+	return node, nil
 }
 
 func grow(codes []int, distances *mat.SymDense, contacts *Contacts) (*analysis.Node, error) {
