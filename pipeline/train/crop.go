@@ -22,6 +22,14 @@ func (d dice) chance(p float64) bool { return d.Float64() < p }
 
 func (d dice) sign() int { return 2*d.IntN(2) - 1 }
 
+// pick draws one of n things, whose shares add up to 1.
+func (d dice) pick(n int, share func(i int) float64) (i int) {
+	for left := d.Float64() - share(0); left > 0 && i < n-1; left -= share(i) {
+		i++
+	}
+	return i
+}
+
 // crop cuts a box of dims (z, y, x) out of a subject, about a voxel. Beyond its edges the subject is
 // reflected. Analysis takes a scan's axes as they are stored, so the box lies any way round: mirrored,
 // turned in its plane, and along any axis if the voxels are near enough cubes.

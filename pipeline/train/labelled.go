@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A U-Net's features restore the class, and more weakly each channel's value. The tree then parts
-	// the background from the rest, then the classes, and then each by its looks.
+	// A U-Net's features restore the class, and more weakly each channel's value. Few codes then
+	// straddle two classes, and a class still parts by its looks.
 	backgroundWeight = 1.5
 	valueRampCount   = 16 // over all channels
 	restoringWeight  = 0.5
@@ -101,10 +101,7 @@ func (t *labelled) newExample() example {
 func (c *cropped) cut(d dice) {
 	class := d.IntN(len(c.priors))
 	if d.chance(c.anywhere) {
-		class = 0
-		for left := d.Float64() - c.priors[0]; left > 0 && class < len(c.priors)-1; left -= c.priors[class] {
-			class++
-		}
+		class = d.pick(len(c.priors), func(i int) float64 { return c.priors[i] })
 	}
 	for c.subject = nil; c.subject == nil || c.subject.counts[class] == 0; {
 		c.subject = c.subjects[d.IntN(len(c.subjects))]

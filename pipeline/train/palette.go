@@ -83,11 +83,7 @@ func (h hounsfield) draw(d dice, around float32) stuff {
 		tone := around + float32(d.NormFloat64()*30/(h.High-h.Low))
 		return stuff{core: tone, rind: tone}
 	}
-	kind := 0
-	for left := d.Float64() - tissues[0].share; left > 0 && kind < len(tissues)-1; left -= tissues[kind].share {
-		kind++
-	}
-	t := tissues[kind]
+	t := tissues[d.pick(len(tissues), func(i int) float64 { return tissues[i].share })]
 	s := stuff{core: h.input(d.between(t.core[0], t.core[1])), grain: float32(d.between(t.grain[0], t.grain[1]) / (h.High - h.Low))}
 	if s.rind = s.core; t.rind[1] != 0 {
 		s.rind, s.rindWidth = h.input(d.between(t.rind[0], t.rind[1])), float32(d.between(0.6, 2.2))
