@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,7 @@ func newLabels() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&l.request.Trust, "trust", false, "vouch for files that cannot show that they are this scan's; their structures are flagged for review")
+	flags.BoolVar(&l.request.FileNames, "file-names", false, "name structures by their files' whole names, which must name no patient (default: by their terms of anatomy)")
 	flags.IntVar(&l.volume, "volume", 0, "which of the series' volumes, from 1 (default: the one that is analysed)")
 	flags.BoolVar(&l.dryRun, "dry-run", false, "save nothing; with --json, print the masks too")
 	flags.StringVar(&l.request.HDF5.Dataset, "hdf5-dataset", "", "the labels' data set in an HDF5 `file`")
@@ -72,6 +74,7 @@ func (l *labelImporter) run(ctx context.Context, client *api.Client, id string, 
 		return all, err
 	}
 	all = api.Labels{Structures: []api.Structure{}, Warnings: []string{}}
+	namesakes := map[string]int{}
 	for _, file := range files {
 		l.request.File, l.request.Identity, l.request.Earlier = input.Path(file), row.Identity, len(kept)+len(all.Structures)
 		found, err := labels.Read(ctx, l.request)
@@ -79,7 +82,13 @@ func (l *labelImporter) run(ctx context.Context, client *api.Client, id string, 
 			return all, fmt.Errorf("%q: %w", file, err)
 		}
 		all.Warnings = append(all.Warnings, found.Warnings...)
+		if slices.ContainsFunc(found.Structures, func(s api.Structure) bool { return !found.Named && strings.HasPrefix(s.Name, labels.Nameless) }) {
+			all.Warnings = append(all.Warnings, "a file's name has no term of anatomy, and was not used because it may name a patient")
+		}
 		for _, s := range found.Structures {
+			if namesakes[s.Name]++; namesakes[s.Name] > 1 && !found.Named {
+				s.Name += fmt.Sprintf(" (%d)", namesakes[s.Name])
+			}
 			s.Series, s.Revision, s.Volume = ref.Series, ref.Revision, ref.Index
 			if known, err := alreadyKept(ctx, client, kept, s); err != nil {
 				return all, err

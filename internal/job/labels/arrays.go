@@ -17,10 +17,7 @@ import (
 	"voxroom/internal/volume"
 )
 
-var (
-	labelDataset = regexp.MustCompile(`(?i)label|seg|mask`)
-	extension    = regexp.MustCompile(`(?i)\.(nii|hdr|img|h5|hdf5|hdf|mnc)(\.gz)?`)
-)
+var labelDataset = regexp.MustCompile(`(?i)label|seg|mask`)
 
 // readArrays reads a NIfTI file, or an HDF5 file's data sets of labels.
 func (j *job) readArrays(file input.File, h *input.Handle) error {
@@ -39,8 +36,13 @@ func (j *job) readArrays(file input.File, h *input.Handle) error {
 		}
 	}
 	name := extension.ReplaceAllString(entries[0].Identity.Description, "")
+	if !j.FileNames {
+		name = anonymousName(name, j.Identity)
+	}
 	names := nifti.LabelNames(h.Stream())
-	report, err := session.Assemble(entries, func(v *volume.Volume) error { return j.addVolume(strings.TrimSpace(name+" "+v.Label), names, v) })
+	report, err := session.Assemble(entries, func(v *volume.Volume) error {
+		return j.addVolume(strings.TrimSpace(cmp.Or(name, Nameless)+" "+v.Label), names, v)
+	})
 	if err == nil && len(report.Problems) > 0 {
 		return errors.New(report.Problems[0].Reason)
 	}

@@ -23,6 +23,9 @@ const Kind = "labels"
 // MaxLabels bounds the structures of one file. It is below the 256 values of an 8-bit picture.
 const MaxLabels = 200
 
+// Nameless begins the names of structures whose file gives them none.
+const Nameless = "unnamed"
+
 // Request names a label file and the scan that it is meant for.
 type Request struct {
 	File     input.Path
@@ -32,6 +35,7 @@ type Request struct {
 	// Trust takes the user's word that labels belong to the scan where the file cannot show it.
 	// It never overrides a file that names another patient or frame of reference.
 	Trust      bool
+	FileNames  bool       // takes the user's word that the file's name names no patient
 	MayBeEmpty bool       // takes a file that marks nothing
 	Earlier    int        // counts the scan's structures, whose colours are taken
 	Scratch    input.Path // set by Read
