@@ -22,6 +22,7 @@ import (
 	"voxroom/daemon/server"
 	"voxroom/daemon/store"
 	"voxroom/internal/api"
+	"voxroom/internal/outbox"
 )
 
 // stopTime bounds the wait for jobs to end. One may be stuck on a dead share, and the store is
@@ -66,6 +67,9 @@ func Run(ctx context.Context, load func() (*config.Settings, error)) error {
 	d := &daemon{started: time.Now()}
 	if d.store, err = store.Open(settings.State); err != nil {
 		return err
+	}
+	if err := outbox.Folder(settings.Outbox()).Restore(outbox.Folder(store.ParcelsDir(settings.State))); err != nil {
+		return errors.Join(fmt.Errorf("the backup's parcels cannot be put into the outbox: %w", err), d.store.Close())
 	}
 	if d.library, err = library.Open(d.store, &d.board); err != nil {
 		return errors.Join(err, d.store.Close())

@@ -20,7 +20,9 @@ func describeOutbox(settings *config.Settings, status *api.Status) {
 	case n < 0:
 		return
 	default:
-		if problem.Text = fmt.Sprintf("%d waiting for the PACS: %s", len(waiting), waiting[n].Stuck()); waiting[n].Attempts == 0 {
+		if problem.Text = fmt.Sprintf("%d waiting for the PACS: %s", len(waiting), waiting[n].Stuck()); waiting[n].Held {
+			problem.Remedy = "'voxroom outbox' lists them; run 'voxroom send' or 'voxroom outbox --withdraw' for each"
+		} else if waiting[n].Attempts == 0 {
 			problem.Remedy = "run 'systemctl enable --now voxroom-pacs', or 'voxroom deliver' beside a daemon of your own"
 		}
 	}

@@ -2,6 +2,7 @@ package daemon_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,15 +21,15 @@ func withLabels(s *site, sc scan) api.Series {
 	row := s.start().await("ct:ready:1")["ct"]
 	labels := volume.New(sc.volume().Grid(), volume.Uint8)
 	labels.Data[3], labels.Data[4], labels.Data[300] = 1, 1, 7
-	must(s.t, nifti.Write(s.dir+"/organs.nii.gz", labels))
-	s.run("labels", row.ID, s.dir+"/organs.nii.gz")
+	must(s.t, nifti.Write(s.dir+"/Planted_Name_organs.nii.gz", labels))
+	s.run("labels", row.ID, s.dir+"/Planted_Name_organs.nii.gz")
 	return row
 }
 
 func TestLabelsGoInAndComeOut(t *testing.T) {
 	s := newSite(t)
 	row := withLabels(s, scan{seed: 1, slices: 6, patient: "Planted^Name"})
-	if again := s.run("labels", row.ID, s.dir+"/organs.nii.gz"); strings.Count(again, "there already") != 2 {
+	if again := s.run("labels", row.ID, s.dir+"/Planted_Name_organs.nii.gz"); strings.Count(again, "there already") != 2 {
 		t.Errorf("a second import says %q", again)
 	}
 	var result struct{ Files []string }
@@ -50,6 +51,46 @@ func TestLabelsGoInAndComeOut(t *testing.T) {
 	if trail := s.run("audit", row.ID); strings.Count(trail, "export") != 5 {
 		t.Errorf("the trail is\n%s", trail)
 	}
+}
+
+func TestLabelFilesOfOtherNamesStayApart(t *testing.T) {
+	s, sc := newSite(t), scan{seed: 1, slices: 6}
+	s.send("ct", sc)
+	command := []string{"labels", s.start().await("ct:ready:1")["ct"].ID}
+	for n, name := range []string{"Leber", "Milz"} {
+		labels := volume.New(sc.volume().Grid(), volume.Uint8)
+		labels.Data[n], command = 1, append(command, s.dir+"/"+name+".nii")
+		must(t, nifti.Write(command[n+2], labels))
+	}
+	for flag, want := range map[string]string{"--file-names=false": "unnamed, unnamed (2), 2", "--file-names": "Leber, Milz, 0"} {
+		var found api.Labels
+		s.runJSON(&found, append(command, flag)...)
+		if got := fmt.Sprintf("%s, %s, %d", found.Structures[0].Name, found.Structures[1].Name, len(found.Warnings)); got != want {
+			t.Errorf("with %s, the names and the warnings are %q", flag, got)
+		}
+	}
+}
+
+func TestWaitingParcelsComeBackHeldFromABackup(t *testing.T) {
+	s := newSite(t)
+	s.configure("[pacs]\nhost = '127.0.0.1'\ncalled_ae = 'ARCHIVE'\n")
+	row := withLabels(s, scan{seed: 1, slices: 6})
+	var first, second []api.Parcel
+	s.runJSON(&first, "send", row.ID)
+	path := s.state + "/outbox/" + row.ID + "-" + first[0].ID + ".dcm"
+	seg, err := os.ReadFile(path)
+	must(t, err)
+	s.run("backup", s.dir+"/backup.tar")
+	s.stop()
+	s.restore(s.dir + "/backup.tar")
+	s.start().awaitProblem("pacs", true)
+	if restored, err := os.ReadFile(path); err != nil || !bytes.Equal(restored, seg) || !strings.Contains(s.run("outbox"), "from a backup") {
+		t.Errorf("the SEG differs (%v), or is not held:\n%s", err, s.run("outbox"))
+	}
+	if s.runJSON(&second, "send", row.ID); second[0].ID != first[0].ID || strings.Contains(s.run("outbox"), "from a backup") {
+		t.Errorf("sending it again gives\n%s", s.run("outbox"))
+	}
+	s.awaitProblem("pacs", false)
 }
 
 func TestSendsToPACS(t *testing.T) {

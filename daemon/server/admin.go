@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"voxroom/internal/api"
+	"voxroom/internal/outbox"
 )
 
 func namesOf(r *http.Request) api.Names { return api.Names(r.URL.Query().Get("names")) }
@@ -43,7 +44,7 @@ func (b *begun) Write(p []byte) (int, error) {
 func (s *Server) backup(w http.ResponseWriter, _ *http.Request, who peer) error {
 	w.Header().Set("Content-Type", "application/x-tar")
 	archive := &begun{ResponseWriter: w}
-	err := s.Store.Backup(who.actor(), archive)
+	err := s.Store.Backup(who.actor(), archive, func(dir string) error { return s.outbox().CopyWaiting(outbox.Folder(dir)) })
 	if err != nil && archive.yes {
 		slog.Error("a backup was cut short", "error", err)
 		panic(http.ErrAbortHandler) // so that the client does not see a proper end

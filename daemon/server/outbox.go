@@ -48,11 +48,16 @@ func (s *Server) sendToPACS(w http.ResponseWriter, r *http.Request, who peer) er
 	if err != nil {
 		return err
 	}
-	if n := slices.IndexFunc(earlier, func(p api.Parcel) bool { return p.Waiting() && maps.Equal(p.Structures, parcel.Structures) }); n >= 0 {
+	n := slices.IndexFunc(earlier, func(p api.Parcel) bool { return p.Waiting() && maps.Equal(p.Structures, parcel.Structures) })
+	if n >= 0 && !earlier[n].Held {
 		return answer(w, earlier[n], nil)
 	}
 	if err := s.Store.RecordExport(who.actor(), parcel.Series, api.Export{Format: "pacs", Structures: slices.Sorted(maps.Keys(parcel.Structures))}); err != nil {
 		return err
+	}
+	if n >= 0 { // The held SEG goes, so that a PACS that has it already knows it by its UID.
+		parcel.ID = earlier[n].ID
+		return answer(w, parcel, s.outbox().Record(parcel))
 	}
 	return answer(w, parcel, s.outbox().Put(parcel, set.WriteSEG))
 }

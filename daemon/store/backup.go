@@ -9,8 +9,12 @@ import (
 	"path/filepath"
 )
 
+// ParcelsDir returns where, in a state folder, a backup that was unpacked has its parcels.
+func ParcelsDir(state string) string { return filepath.Join(Dir(state), "parcels") }
+
 // Backup writes the store as it stands to a tar archive, which unpacks into a state folder.
-func (s *Store) Backup(by Actor, w io.Writer) error {
+// addParcels may fill a folder, which comes back as ParcelsDir.
+func (s *Store) Backup(by Actor, w io.Writer, addParcels func(dir string) error) error {
 	draft, err := s.NewDraft()
 	if err != nil {
 		return err
@@ -20,6 +24,9 @@ func (s *Store) Backup(by Actor, w io.Writer) error {
 		return err
 	}
 	if err := s.snapshot(Dir(draft.Dir)); err != nil {
+		return err
+	}
+	if err := addParcels(ParcelsDir(draft.Dir)); err != nil {
 		return err
 	}
 	// The database sorts after the arrays, so Open refuses what an archive that was cut short leaves.

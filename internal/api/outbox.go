@@ -19,6 +19,8 @@ type Parcel struct {
 	Sent     time.Time `json:"sent,omitzero"`
 	Attempts int       `json:"attempts"`
 	Error    string    `json:"error,omitempty"`
+	// Held is set on one from a backup, which does not go until a user sends its structures again.
+	Held bool `json:"held,omitempty"`
 }
 
 // Waiting reports whether the parcel has yet to arrive.
@@ -26,7 +28,10 @@ func (p Parcel) Waiting() bool { return p.Sent.IsZero() }
 
 // Stuck says why a waiting parcel has not gone as it should, if it has not.
 func (p Parcel) Stuck() string {
-	if p.Waiting() && p.Attempts == 0 && time.Since(p.Queued) > 30*time.Second {
+	switch {
+	case p.Held:
+		return "it is from a backup, and may have been sent or withdrawn since: send it again, or withdraw it"
+	case p.Waiting() && p.Attempts == 0 && time.Since(p.Queued) > 30*time.Second:
 		return "nothing is delivering the outbox"
 	}
 	return p.Error

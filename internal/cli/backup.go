@@ -16,7 +16,7 @@ func newBackup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE.tar",
 		Short: "Copy the running daemon's store to an archive",
-		Long: "Copy the running daemon's store to an archive, which holds patients' data and is not encrypted.\n" +
+		Long: "Copy the running daemon's store, and what waits for the PACS, to an archive, which holds patients' data and is not encrypted.\n" +
 			"To restore it, stop the daemon and unpack it with tar into an empty state folder.",
 		Args: cobra.ExactArgs(1),
 	}

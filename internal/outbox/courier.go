@@ -33,6 +33,7 @@ func (f Folder) Deliver(ctx context.Context, destination func() (config.PACS, er
 	due, swept, lastTrouble := map[string]time.Time{}, time.Time{}, ""
 	for {
 		waiting, err := f.Waiting()
+		waiting = slices.DeleteFunc(waiting, func(p api.Parcel) bool { return p.Held })
 		// First attempts go first, or they would wait behind every timeout of the others.
 		slices.SortStableFunc(waiting, func(a, b api.Parcel) int { return due[a.ID].Compare(due[b.ID]) })
 		if len(waiting) > 0 && time.Now().After(due[waiting[0].ID]) {
@@ -72,11 +73,11 @@ func (f Folder) attempt(ctx context.Context, p api.Parcel, destination func() (c
 	if p.Attempts++; err != nil {
 		p.Error = err.Error()
 		slog.Warn("a parcel was not sent", "parcel", p.ID, "series", p.Series, "attempts", p.Attempts, "error", err)
-		return f.record(p)
+		return f.Record(p)
 	}
 	p.Sent, p.Error = time.Now().UTC(), ""
 	slog.Info("sent", "parcel", p.ID, "series", p.Series, "to", pacs.Destination())
-	if err := f.record(p); err != nil {
+	if err := f.Record(p); err != nil {
 		return err
 	}
 	return f.Withdraw(p)

@@ -48,7 +48,8 @@ func (f Folder) publish(path string, write func(io.Writer) error) error {
 	return volume.SyncFolder(string(f))
 }
 
-func (f Folder) record(p api.Parcel) error {
+// Record writes what is known of a parcel.
+func (f Folder) Record(p api.Parcel) error {
 	return f.publish(f.path(p, recordSuffix), func(w io.Writer) error { return json.NewEncoder(w).Encode(p) })
 }
 
@@ -57,7 +58,7 @@ func (f Folder) Put(p api.Parcel, writeSEG func(io.Writer) error) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	if err := f.record(p); err != nil {
+	if err := f.Record(p); err != nil {
 		return err
 	}
 	return f.publish(f.path(p, segSuffix), writeSEG)
@@ -90,11 +91,7 @@ func (f Folder) read(series, suffix string) (parcels []api.Parcel, err error) {
 		if !found || series != "" && !strings.HasPrefix(base, series+"-") {
 			continue
 		}
-		var p api.Parcel
-		data, readErr := os.ReadFile(filepath.Join(string(f), base+recordSuffix))
-		if readErr == nil {
-			readErr = json.Unmarshal(data, &p)
-		}
+		p, readErr := f.readRecord(base)
 		if _, hasSEG := slices.BinarySearch(names, base+segSuffix); readErr == nil && (hasSEG || !p.Waiting()) {
 			parcels = append(parcels, p)
 		}
@@ -102,6 +99,14 @@ func (f Folder) read(series, suffix string) (parcels []api.Parcel, err error) {
 	}
 	slices.SortFunc(parcels, func(a, b api.Parcel) int { return a.Queued.Compare(b.Queued) })
 	return parcels, err
+}
+
+func (f Folder) readRecord(base string) (p api.Parcel, err error) {
+	data, err := os.ReadFile(filepath.Join(string(f), base+recordSuffix))
+	if err == nil {
+		err = json.Unmarshal(data, &p)
+	}
+	return p, err
 }
 
 // Withdraw takes a parcel out. Its record stays unseen until it is swept, and so can still say

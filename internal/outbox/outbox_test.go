@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"voxroom/config"
 	"voxroom/internal/api"
 )
 
@@ -49,4 +51,26 @@ func TestWhatCrashesLeaveIsSweptAndWaitingParcelsStay(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(string(f), ".aa-05.dcm9"), nil, 0o600))
 	must(t, f.Erase("aa"))
 	want("notes.json.txt")
+}
+
+func TestABackupBringsBackOnlyWhatTheOutboxHasLost(t *testing.T) {
+	f, backup := Folder(t.TempDir()), Folder(t.TempDir()+"/parcels")
+	lost, withdrawn := api.Parcel{Series: "aa", ID: "01"}, api.Parcel{Series: "bb", ID: "02"}
+	for _, p := range []api.Parcel{lost, withdrawn} {
+		must(t, f.Put(p, func(io.Writer) error { return nil }))
+	}
+	must(t, errors.Join(f.CopyWaiting(backup), f.Erase(lost.Series), f.Withdraw(withdrawn), f.Restore(backup)))
+
+	ctx, stop := context.WithCancel(t.Context())
+	stop() // so that it makes one attempt
+	f.Deliver(ctx, func() (config.PACS, error) {
+		t.Error("a held parcel was tried")
+		return config.PACS{}, nil
+	})
+	if waiting, err := f.Waiting(); err != nil || len(waiting) != 1 || waiting[0].ID != lost.ID || !waiting[0].Held {
+		t.Errorf("there wait %+v: %v", waiting, err)
+	}
+	if left, _ := backup.names(); left != nil {
+		t.Errorf("the backup's folder keeps %v, out of an erasure's reach", left)
+	}
 }

@@ -30,6 +30,8 @@ func (u *UI) drawParcel(l *viewer.KeptList, p api.Parcel) {
 		if l.ChangedSince(p) {
 			tone, text = caution, text+", changed here since"
 		}
+	case p.Held:
+		tone, text = caution, "Held since a backup; send again"
 	case p.Stuck() != "":
 		tone, text = caution, "Not at the PACS yet; retrying"
 	}
