@@ -92,24 +92,18 @@ func (s *scribbler) run(cmd *cobra.Command, path string) (err error) {
 // readScan keeps the representative volume of the only series under path. The marks may lie
 // in the scan's folder, and do not count as one.
 func (s *scribbler) readScan(cmd *cobra.Command, path string) error {
-	var source string
-	problems, err := read.Reader{Scratch: s.request.Out}.Walk(cmd.Context(), []string{path}, func(series read.Series) error {
-		stored := series.Volumes[series.Representative]
-		if stored.Header.Flat || sameFile(series.Source, s.marks) {
-			return nil
-		}
+	isScan := func(series read.Series) bool {
+		return !series.Volumes[series.Representative].Header.Flat && !sameFile(series.Source, s.marks)
+	}
+	skipped, err := read.Reader{Scratch: s.request.Out}.Only(cmd.Context(), path, isScan, func(series read.Series) error {
 		if sameFile(series.Source, s.out) {
 			return fmt.Errorf("--out would replace %q, which may be the scan: name the scan's own file, or write elsewhere", s.out)
-		}
-		if source != "" {
-			return fmt.Errorf("%q holds several series, among them %q and %q: name the file or folder of the one that was marked", path, source, series.Source)
 		}
 		for _, warning := range series.AllWarnings() {
 			cmd.PrintErrf("warning: %q: %s\n", series.Source, warning)
 		}
-		source = series.Source
 		base := filepath.Join(s.request.Out, "scan")
-		if err := moveVolume(stored.Base, base); err != nil {
+		if err := moveVolume(series.Volumes[series.Representative].Base, base); err != nil {
 			return err
 		}
 		choice, err := s.models.alone(series, base)
@@ -122,14 +116,11 @@ func (s *scribbler) readScan(cmd *cobra.Command, path string) error {
 		s.request = s.models.request(choice, s.request.Out)
 		return nil
 	})
-	printProblems(cmd, problems)
-	if err == nil {
-		err = read.Failed(problems)
+	printProblems(cmd, skipped)
+	if err != nil {
+		return fmt.Errorf("%q: %w", path, err)
 	}
-	if err == nil && source == "" {
-		err = fmt.Errorf("%q holds no 3D volume besides the marks", path)
-	}
-	return err
+	return nil
 }
 
 func (s *scribbler) analyse(cmd *cobra.Command, scan *volume.Volume) (*strokes.Classifier, error) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"voxroom/config"
-	"voxroom/ingest"
 	"voxroom/internal/api"
 	"voxroom/internal/job/read"
 	"voxroom/internal/volume"
@@ -114,27 +113,14 @@ func (f Finder) source(ctx context.Context, scans config.RecipeScans, patient, f
 
 // readImage returns the representative volume of the only series under path.
 func (f Finder) readImage(ctx context.Context, path string) (v *volume.Volume, identity volume.Identity, err error) {
-	problems, err := read.Reader{}.Walk(ctx, []string{path}, func(series read.Series) error {
-		if v != nil {
-			return errors.New("it holds several series; name the file or folder of one")
-		}
+	_, err = read.Reader{}.Only(ctx, path, func(read.Series) bool { return true }, func(series read.Series) (err error) {
 		for _, warning := range series.AllWarnings() {
 			f.Warn(path, warning)
 		}
-		mapped, release, err := volume.Open(series.Volumes[series.Representative].Base)
-		if err != nil {
-			return err
-		}
-		v, identity = &volume.Volume{Header: mapped.Header, Data: slices.Clone(mapped.Data)}, series.Entries[0].Identity
-		return release()
+		stored := series.Volumes[series.Representative]
+		v, identity = &volume.Volume{Header: stored.Header}, series.Entries[0].Identity
+		v.Data, err = os.ReadFile(stored.Base + volume.SamplesSuffix)
+		return err
 	})
-	for _, p := range problems {
-		if v == nil || read.Failed([]ingest.Problem{p}) != nil {
-			err = errors.Join(err, fmt.Errorf("%q: %s", p.String(), p.Reason))
-		}
-	}
-	if err == nil && v == nil {
-		err = errors.New("it holds no scan")
-	}
 	return v, identity, err
 }
