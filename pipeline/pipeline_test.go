@@ -16,6 +16,7 @@ import (
 	"voxroom/internal/nn/cpu"
 	"voxroom/internal/volume"
 	"voxroom/pipeline"
+	"voxroom/pipeline/train"
 )
 
 func model(t *testing.T, name string) *config.Model {
@@ -42,33 +43,6 @@ func analyse(t *testing.T, v *volume.Volume, name string, options pipeline.Optio
 
 func phantom() *volume.Volume {
 	return synth.Phantom(synth.AxialGrid([3]int{70, 60, 12}, volume.Vec{2, 2, 3}))
-}
-
-// bestDice returns the overlap with the wanted voxels of the best node down to a depth.
-func bestDice(v *volume.Volume, result *pipeline.Result, depth int, wanted func(i, j, k int) bool) float64 {
-	var all, hits [analysis.MaxCodes]int
-	total := 0
-	for n, code := range result.Analysis.OnGrid(result.Codes, v.Grid()).Data {
-		if all[code]++; wanted(n%v.Dims[0], n/v.Dims[0]%v.Dims[1], n/v.Dims[0]/v.Dims[1]) {
-			hits[code]++
-			total++
-		}
-	}
-	var best func(node *analysis.Node, depth int) float64
-	best = func(node *analysis.Node, depth int) float64 {
-		size, overlap := 0, 0
-		for _, code := range node.Codes {
-			size, overlap = size+all[code], overlap+hits[code]
-		}
-		dice := 2 * float64(overlap) / float64(size+total)
-		for _, child := range node.Children {
-			if depth > 0 {
-				dice = max(dice, best(child, depth-1))
-			}
-		}
-		return dice
-	}
-	return best(result.Analysis.Tree, depth)
 }
 
 func TestEachVoxelHasTheCodeOfItsNearestCentroid(t *testing.T) {
@@ -109,7 +83,7 @@ func TestEachTissueOfAPhantomIsOneNode(t *testing.T) {
 		t.Errorf("working spacing %v", spacing)
 	}
 	for name, values := range map[string][2]float64{"air": {-2000, -950}, "lung": {-950, -500}, "fat": {-500, -30}, "muscle": {-30, 300}, "bone": {300, 2000}} {
-		dice := bestDice(v, result, 6, func(i, j, k int) bool { return v.Value(i, j, k, 0) >= values[0] && v.Value(i, j, k, 0) < values[1] })
+		dice := train.BestNode(v, result, 6, func(i, j, k int) bool { return v.Value(i, j, k, 0) >= values[0] && v.Value(i, j, k, 0) < values[1] })
 		if dice < 0.8 {
 			t.Errorf("%s: Dice %.2f", name, dice)
 		}
@@ -226,7 +200,7 @@ func TestSkeletonOfARealAbdomenIsOneNode(t *testing.T) {
 	if err := errors.Join(errCT, errLabels); err != nil {
 		t.Fatal(err)
 	}
-	dice := bestDice(ct, analyse(t, ct, "ct-body", pipeline.Options{}), 4, func(i, j, k int) bool {
+	dice := train.BestNode(ct, analyse(t, ct, "ct-body", pipeline.Options{}), 4, func(i, j, k int) bool {
 		// TotalSegmentator's numbers for the spine, the limb girdles and the rib cage.
 		label := labels.Value(i, j, k, 0)
 		return label >= 25 && label <= 50 || label >= 69 && label <= 78 || label >= 91 && label <= 116

@@ -10,6 +10,7 @@ import (
 	"voxroom/internal/corpus"
 	"voxroom/internal/volume"
 	"voxroom/pipeline"
+	"voxroom/pipeline/train"
 )
 
 // wantNodes plants lesions of some contrasts around points of voxel space.
@@ -20,7 +21,7 @@ func wantNodes(t *testing.T, scan *volume.Volume, contrasts map[volume.Vec]float
 	}
 	result := analyse(t, scan, "ct-body", pipeline.Options{})
 	for centre, lesion := range lesions {
-		if dice := bestDice(scan, result, analysis.MaxCodes, func(i, j, k int) bool { return lesion[[3]int{i, j, k}] }); dice < 0.6 {
+		if dice := train.BestNode(scan, result, analysis.MaxCodes, func(i, j, k int) bool { return lesion[[3]int{i, j, k}] }); dice < 0.6 {
 			t.Errorf("the lesion at %v has no node of its own: Dice %.2f", centre, dice)
 		}
 	}

@@ -6,15 +6,21 @@ import (
 	"voxroom/internal/volume"
 )
 
-// OnGrid returns an array of codes or classes as a volume on a finer grid that has the same axes and
-// outer faces as the analysis's. Codes are labels, so each voxel takes that of the cell it lies in.
-func (a *Analysis) OnGrid(labels []uint8, grid volume.Grid) *volume.Volume {
-	var cells [3][]int
+// Cells returns, for each axis of a finer grid that has the same axes and outer faces as the
+// analysis's, the cell that each voxel lies in.
+func (a *Analysis) Cells(grid volume.Grid) (cells [3][]int) {
 	for axis, n := range grid.Dims {
 		for i := range n {
 			cells[axis] = append(cells[axis], int(math.Floor((float64(i)+0.5)*float64(a.Grid.Dims[axis])/float64(n))))
 		}
 	}
+	return cells
+}
+
+// OnGrid returns an array of codes or classes as a volume on such a grid. Codes are labels, so each
+// voxel takes that of its cell.
+func (a *Analysis) OnGrid(labels []uint8, grid volume.Grid) *volume.Volume {
+	cells := a.Cells(grid)
 	v := volume.New(grid, volume.Uint8)
 	out := v.Data
 	for _, k := range cells[2] {

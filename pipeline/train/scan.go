@@ -33,16 +33,44 @@ type Source struct {
 // unknown is the label of a voxel that takes no part in the classes' loss or scores.
 const unknown = 255
 
-// labelsOn returns the class of each point of a grid. Where masks overlap, the later class wins.
-func (s *Scan) labelsOn(grid volume.Grid) []uint8 {
-	labels, to := make([]uint8, grid.Voxels()), &volume.Header{Dims: grid.Dims, Geometry: grid.Geometry()}
-	for class, mask := range s.Masks {
+// labelMasks holds the voxels of some labels. Where they overlap, the later wins.
+type labelMasks []labelMask
+
+type labelMask struct {
+	label uint8
+	*structure.Mask
+}
+
+func (s *Scan) masksOn(grid volume.Grid) (masks labelMasks) {
+	to := &volume.Header{Dims: grid.Dims, Geometry: grid.Geometry()}
+	add := func(label int, mask *structure.Mask) {
 		if mask != nil {
-			mask.Carry(&s.Volumes[0].Header, to).Fill(labels, uint8(class))
+			masks = append(masks, labelMask{uint8(label), mask.Carry(&s.Volumes[0].Header, to)})
 		}
 	}
-	if s.Unknown != nil {
-		s.Unknown.Carry(&s.Volumes[0].Header, to).Fill(labels, unknown)
+	for class, mask := range s.Masks {
+		add(class, mask)
+	}
+	add(unknown, s.Unknown)
+	return masks
+}
+
+func (masks labelMasks) fillRow(labels []uint8, j, k int) {
+	clear(labels)
+	for _, mask := range masks {
+		for _, run := range mask.Row(j, k) {
+			for i := run.Start; i < run.End; i++ {
+				labels[i] = mask.label
+			}
+		}
+	}
+}
+
+// labelsOn returns the class of each point of a grid.
+func (s *Scan) labelsOn(grid volume.Grid) []uint8 {
+	labels := make([]uint8, grid.Voxels())
+	for _, mask := range s.masksOn(grid) {
+		mask.Fill(labels, mask.label)
 	}
 	return labels
 }

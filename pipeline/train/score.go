@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"voxroom/config"
 	"voxroom/internal/analysis"
 	"voxroom/internal/nn"
+	"voxroom/internal/parallel"
+	"voxroom/internal/structure"
+	"voxroom/internal/volume"
 	"voxroom/pipeline"
 )
 
@@ -40,18 +44,8 @@ func Evaluate(ctx context.Context, backend nn.Backend, recipe *config.Recipe, mo
 	if err != nil {
 		return nil, err
 	}
-	grid, a := scan.Volumes[0].Grid(), result.Analysis
-	labels := scan.labelsOn(grid)
-	tally := func(found []uint8) (counts *confusion) {
-		counts = new(confusion)
-		if found != nil {
-			for i, value := range a.OnGrid(found, grid).Data {
-				counts[labels[i]][value]++
-			}
-		}
-		return counts
-	}
-	codes, classes := tally(result.Codes), tally(result.Classes)
+	a := result.Analysis
+	codes, classes := scan.tally(a, result.Codes, threads), scan.tally(a, result.Classes, threads)
 
 	var scores []Score
 	for _, name := range slices.Concat(recipe.Classes[1:], slices.Sorted(maps.Keys(recipe.Regions))) {
@@ -72,6 +66,12 @@ func Evaluate(ctx context.Context, backend nn.Backend, recipe *config.Recipe, mo
 		scores = append(scores, score)
 	}
 	return scores, nil
+}
+
+// BestNode returns the Dice, with some voxels of a scan, of the best node of its tree down to a depth.
+func BestNode(v *volume.Volume, result *pipeline.Result, depth int, wanted func(i, j, k int) bool) float64 {
+	scan := &Scan{Volumes: []*volume.Volume{v}, Masks: []*structure.Mask{nil, structure.Where(v.Dims, wanted)}}
+	return *cmp.Or(scan.tally(result.Analysis, result.Codes, 0).bestNode([]int{1}, result.Analysis.Tree, depth), new(0.0))
 }
 
 // Mean returns each class's figures averaged over the scores that have them.
@@ -104,6 +104,34 @@ func indices(all, names []string) (found []int) {
 
 // confusion counts voxels by their label and by the code or class that they got.
 type confusion [unknown + 1][analysis.MaxCodes]float64
+
+// tally compares an analysis's codes or classes, if it has them, with the labels on the scan's own grid.
+func (s *Scan) tally(a *analysis.Analysis, found []uint8, threads int) *confusion {
+	all, grid := new(confusion), s.Volumes[0].Grid()
+	if found == nil {
+		return all
+	}
+	cells, masks := a.Cells(grid), s.masksOn(grid)
+	counts := make([][unknown + 1][analysis.MaxCodes]int, parallel.Threads(threads))
+	parallel.For(len(counts), grid.Dims[2], func(worker, k int) {
+		own, labels := &counts[worker], make([]uint8, grid.Dims[0])
+		for j, cell := range cells[1] {
+			masks.fillRow(labels, j, k)
+			row := found[(cells[2][k]*a.Grid.Dims[1]+cell)*a.Grid.Dims[0]:]
+			for i, label := range labels {
+				own[label][row[cells[0][i]]]++
+			}
+		}
+	})
+	for worker := range counts {
+		for label := range all {
+			for value, count := range &counts[worker][label] {
+				all[label][value] += float64(count)
+			}
+		}
+	}
+	return all
+}
 
 // overlap counts the voxels that have one of the labels, one of the values, and both.
 func (c *confusion) overlap(labels, values []int) (both, labelled, found float64) {
