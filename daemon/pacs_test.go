@@ -20,7 +20,8 @@ func withLabels(s *site, sc scan) api.Series {
 	s.send("ct", sc)
 	row := s.start().await("ct:ready:1")["ct"]
 	labels := volume.New(sc.volume().Grid(), volume.Uint8)
-	labels.Data[3], labels.Data[4], labels.Data[300] = 1, 1, 7
+	second := labels.SliceBytes()
+	labels.Data[second+3], labels.Data[second+4], labels.Data[3*second+30] = 1, 1, 7
 	must(s.t, nifti.Write(s.dir+"/Planted_Name_organs.nii.gz", labels))
 	s.run("labels", row.ID, s.dir+"/Planted_Name_organs.nii.gz")
 	return row
@@ -32,7 +33,7 @@ func TestLabelsGoInAndComeOut(t *testing.T) {
 	if again := s.run("labels", row.ID, s.dir+"/Planted_Name_organs.nii.gz"); strings.Count(again, "there already") != 2 {
 		t.Errorf("a second import says %q", again)
 	}
-	var result struct{ Files []string }
+	var result, alone struct{ Files []string }
 	s.runJSON(&result, "export", row.ID, "--out", s.dir+"/out")
 	var names []string
 	for _, file := range result.Files {
@@ -45,10 +46,15 @@ func TestLabelsGoInAndComeOut(t *testing.T) {
 	if got := strings.Join(names, " "); got != "1-organs_1.png 1-organs_1.stl 2-organs_7.png 2-organs_7.stl labels.nii.gz segmentation.dcm structures.csv" {
 		t.Fatalf("wrote %s", got)
 	}
+	s.runJSON(&alone, "export", row.ID, "--out", s.dir+"/alone", "--format", "csv") // it fetches fewer slices
+	whole, _ := os.ReadFile(result.Files[6])
+	if table, err := os.ReadFile(alone.Files[0]); err != nil || !bytes.Equal(table, whole) {
+		t.Errorf("by itself the table is %s, and not %s: %v", table, whole, err)
+	}
 	if back := s.run("labels", row.ID, result.Files[5]); strings.Count(back, "there already") != 2 {
 		t.Errorf("the SEG reads back as %q", back)
 	}
-	if trail := s.run("audit", row.ID); strings.Count(trail, "export") != 5 {
+	if trail := s.run("audit", row.ID); strings.Count(trail, "export") != 6 {
 		t.Errorf("the trail is\n%s", trail)
 	}
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"archive/tar"
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -30,11 +32,12 @@ func (s *Store) Backup(by Actor, w io.Writer, addParcels func(dir string) error)
 		return err
 	}
 	// The database sorts after the arrays, so Open refuses what an archive that was cut short leaves.
-	archive := tar.NewWriter(w)
+	buffered := bufio.NewWriterSize(w, blockSize)
+	archive := tar.NewWriter(buffered)
 	if err := archive.AddFS(os.DirFS(draft.Dir)); err != nil {
 		return err
 	}
-	return archive.Close()
+	return cmp.Or(archive.Close(), buffered.Flush())
 }
 
 // snapshot copies the database and links the arrays, so that the store can move on meanwhile.

@@ -64,7 +64,7 @@ func (d *Draft) seal() error {
 }
 
 // sealFile seals one file, which read sees in the same pass.
-func (d *Draft) sealFile(name string, read func(io.Reader) error) error {
+func (d *Draft) sealFile(name string, read func(io.Reader) error) (err error) {
 	// The daemon can reach more than the worker could, so it follows no link of a worker's.
 	path := filepath.Join(d.Dir, name)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
@@ -75,6 +75,9 @@ func (d *Draft) sealFile(name string, read func(io.Reader) error) error {
 		return err
 	}
 	defer file.Close()
+	synced := make(chan error, 1) // the disk works while the sums are taken
+	go func() { synced <- file.Sync() }()
+	defer func() { err = errors.Join(err, <-synced) }()
 	sums := &summer{arrayRow: arrayRow{name: name, checksums: []byte{}}, block: xxhash.New()}
 	if err := read(io.TeeReader(file, sums)); err != nil {
 		return err
@@ -86,7 +89,7 @@ func (d *Draft) sealFile(name string, read func(io.Reader) error) error {
 		sums.endBlock()
 	}
 	d.arrays = append(d.arrays, sums.arrayRow)
-	return file.Sync()
+	return nil
 }
 
 // summer takes the checksums of what is written to it.

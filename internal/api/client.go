@@ -44,6 +44,7 @@ func NewClient(socket string) *Client {
 	}
 	return &Client{http.Client{Transport: &http.Transport{
 		DialContext: dial, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second, DisableCompression: true,
+		WriteBufferSize: 64 << 10, // so that each chunk of an upload takes one system call
 	}}}
 }
 

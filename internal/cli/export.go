@@ -98,9 +98,10 @@ func (e *exporter) run(cmd *cobra.Command, client *api.Client, id string) (files
 			o.Formats = slices.DeleteFunc(slices.Clone(export.Formats), func(f export.Format) bool { return f == export.SEG && noSEG != nil })
 		}
 		o.Draw = sheet.Drawer(e.chooseWindow(ctx, client, set), false)
-		if slices.ContainsFunc(o.Formats, export.Format.NeedsSamples) {
-			set.Volume.Data = volume.Allocate(set.Volume.Bytes())
-			if err := client.ReadVoxels(ctx, ofVolume[0].Ref(), 0, set.Volume.Data); err != nil {
+		if first, end := set.SlicesNeeded(o.Formats); first < end {
+			size := set.Volume.SliceBytes()
+			set.Volume.Data = volume.Allocate(set.Volume.Bytes()) // only the pages that are filled take memory
+			if err := client.ReadVoxels(ctx, ofVolume[0].Ref(), int64(first*size), set.Volume.Data[first*size:end*size]); err != nil {
 				return nil, err
 			}
 		}

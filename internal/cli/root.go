@@ -2,6 +2,8 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -112,7 +114,8 @@ func printResult(cmd *cobra.Command, asJSON bool, value any, show func(io.Writer
 	if asJSON {
 		return printJSON(cmd, value)
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(cmd.OutOrStdout()) // the table writes each cell by itself
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	show(table)
-	return table.Flush()
+	return cmp.Or(table.Flush(), out.Flush())
 }

@@ -61,6 +61,20 @@ func (s *Set) Add(stored api.Structure) error {
 	return one.Voxels.UnmarshalBinary(stored.Mask)
 }
 
+// SlicesNeeded returns the slices, from first up to end, whose samples the formats show.
+func (s *Set) SlicesNeeded(formats []Format) (first, end int) {
+	var box structure.Box
+	switch {
+	case slices.Contains(formats, PNG):
+		box.High = s.Volume.Dims
+	case slices.ContainsFunc(formats, Format.NeedsSamples):
+		for _, one := range s.Structures {
+			box = box.Union(one.Voxels.Bounds())
+		}
+	}
+	return box.Low[2], min(box.High[2], s.Volume.Dims[2])
+}
+
 // Auditor keeps the audit trail. An [api.Client] is one.
 type Auditor interface {
 	RecordExport(ctx context.Context, series string, export api.Export) error

@@ -52,12 +52,13 @@ func (d *Draft) Finish(path string, header []byte, v *Volume) error {
 }
 
 // Write is the package's [Write], but spares the copy if the draft, with no room for a header, holds v.
+// It then leaves syncing the samples to whoever keeps them: most are scratch.
 func (d *Draft) Write(base string, v *Volume) error {
 	if !d.Holds(v) {
 		return Write(base, v)
 	}
 	return publish(base, v, func(path string) error {
-		return errors.Join(d.file.Chmod(filePermissions), d.Finish(path, nil, v), d.file.Sync())
+		return errors.Join(d.file.Chmod(filePermissions), d.Finish(path, nil, v))
 	})
 }
 
