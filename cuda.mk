@@ -66,7 +66,6 @@ build/onnx-venv/ready: bench/requirements.txt
 gpu-check: $(FATBIN) build/onnx-venv/ready ## Write a folder whose `run` tests and times a card, with no Go and no network
 	rm -rf $(GPU_CHECK)
 	mkdir -p $(GPU_CHECK)/networks
-	$(WITH_CUDA) go build $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/ ./cmd/voxroom-cuda
 	$(WITH_CUDA) go build $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/timings ./bench/gpu
 	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/kernels.test ./internal/nn/cuda
 	$(WITH_CUDA) go test -c $(GPU_CHECK_FLAGS) -o $(GPU_CHECK)/worker.test ./cmd/voxroom-cuda

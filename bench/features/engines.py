@@ -10,7 +10,6 @@ import onnx
 import onnxruntime
 import torch
 from inputs import Floats
-from networks import describe
 from torchgraph import TorchGraph
 
 # An engine takes 1×1×H×W or 1×1×D×H×W, and returns the features with the channel last, in any layout.
@@ -27,14 +26,14 @@ def onnx_runtime(path: Path, threads: int) -> Engine:
 
 def pytorch(path: Path, threads: int) -> Engine:
     torch.set_num_threads(threads)
-    network = TorchGraph(describe(onnx.load(path))).eval()
+    network = TorchGraph(path).eval()
     return torch.no_grad()(lambda image: network(torch.from_numpy(image))[0].numpy())
 
 
 def pytorch_compiled(path: Path, threads: int) -> Engine:
     torch.set_num_threads(threads)
     torch.compiler.reset()  # it compiles one function only so many times
-    network = torch.compile(TorchGraph(describe(onnx.load(path))).eval(), dynamic=False, options={"freezing": True})
+    network = torch.compile(TorchGraph(path).eval(), dynamic=False, options={"freezing": True})
     return torch.no_grad()(lambda image: network(torch.from_numpy(image))[0].numpy())
 
 

@@ -1,9 +1,8 @@
 """Networks of the shapes that voxroom is meant for, with seeded random weights: speed does not depend on training.
 
-usage: networks.py DIR    writes each, and the built-in U-Net, as NAME.onnx and as NAME.json for torchgraph.py
+usage: networks.py DIR    writes each, and the built-in U-Net, as NAME.onnx
 """
 
-import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -133,33 +132,6 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 }
 
 
-def describe(model: onnx.ModelProto) -> dict[str, Any]:
-    """Returns a network in plain values, so that a machine with PyTorch needs no other package."""
-
-    def plain(attribute: onnx.AttributeProto) -> Any:
-        value = helper.get_attribute_value(attribute)
-        return value.decode() if isinstance(value, bytes) else value
-
-    graph = model.graph
-    return {
-        "input": graph.input[0].name,
-        "features": graph.output[0].name,
-        "rank": len(graph.input[0].type.tensor_type.shape.dim) - 2,
-        "weights": {tensor.name: numpy_helper.to_array(tensor).tolist() for tensor in graph.initializer},
-        "nodes": [
-            {
-                "kind": node.op_type,
-                "inputs": [name for name in node.input if name],
-                "output": node.output[0],
-                "attributes": {attribute.name: plain(attribute) for attribute in node.attribute},
-            }
-            for node in graph.node
-        ],
-    }
-
-
 if __name__ == "__main__":
     for name, make in NETWORKS.items():
-        network = make()
-        onnx.save(network.model, Path(sys.argv[1], f"{name}.onnx"))
-        Path(sys.argv[1], f"{name}.json").write_text(json.dumps({**describe(network.model), "margin": network.margin}))
+        onnx.save(make().model, Path(sys.argv[1], f"{name}.onnx"))

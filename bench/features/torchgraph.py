@@ -1,9 +1,12 @@
-"""Runs a network in PyTorch, channels last, from the description that networks.py gives of its ONNX file."""
+"""Runs an ONNX file in PyTorch, channels last."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
+from onnx import helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
@@ -12,16 +15,16 @@ def channels_last(x: Tensor) -> Tensor:
     return x.contiguous(memory_format=torch.channels_last if x.dim() == 4 else torch.channels_last_3d)
 
 
-def torch_layer(node: dict[str, Any], weights: dict[str, Tensor], rank: int) -> Callable[..., Tensor]:
-    given = node["attributes"]
+def torch_layer(node: onnx.NodeProto, weights: dict[str, Tensor], rank: int) -> Callable[..., Tensor]:
+    given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
     stride, dilation, padding = given.get("strides", 1), given.get("dilations", 1), given.get("pads", [0] * rank)[:rank]
 
     def ranked(name: str) -> Any:
         return getattr(functional, f"{name}{rank}d")
 
-    if node["kind"] == "Resize":
-        factors, linear = weights[node["inputs"][-1]][2:].tolist(), "bilinear" if rank == 2 else "trilinear"
-        mode = linear if given.get("mode") == "linear" else "nearest"
+    if node.op_type == "Resize":
+        factors, linear = weights[node.input[-1]][2:].tolist(), "bilinear" if rank == 2 else "trilinear"
+        mode = linear if given.get("mode") == b"linear" else "nearest"
         return lambda x, *_: functional.interpolate(x, scale_factor=factors, mode=mode)
     layers: dict[str, Callable[..., Tensor]] = {
         "Conv": lambda x, w, b: ranked("conv")(x, w, b, stride, padding, dilation),
@@ -36,21 +39,23 @@ def torch_layer(node: dict[str, Any], weights: dict[str, Tensor], rank: int) -> 
         "Concat": lambda *parts: torch.cat(parts, 1),
         "Identity": lambda x: x,
     }
-    return layers[node["kind"]]
+    return layers[node.op_type]
 
 
 class TorchGraph(torch.nn.Module):
-    def __init__(self, graph: dict[str, Any], device: str = "cpu", precision: torch.dtype = torch.float32) -> None:
+    def __init__(self, path: Path, device: str = "cpu", precision: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.source, self.features, rank = graph["input"], graph["features"], graph["rank"]
-        weights = {name: torch.tensor(values).to(device, precision) for name, values in graph["weights"].items()}
+        graph = onnx.load(path).graph
+        self.source, self.features = graph.input[0].name, graph.output[0].name
+        self.rank = rank = len(graph.input[0].type.tensor_type.shape.dim) - 2
+        weights = {w.name: torch.tensor(numpy_helper.to_array(w)).to(device, precision) for w in graph.initializer}
         self.weights = {name: channels_last(w) if w.dim() == rank + 2 else w for name, w in weights.items()}
         needed = {self.features}
         self.layers: list[tuple[Callable[..., Tensor], list[str], str, set[str]]] = []
-        for node in reversed(graph["nodes"]):
-            if node["output"] in needed:
-                inputs = node["inputs"]
-                self.layers.insert(0, (torch_layer(node, weights, rank), inputs, node["output"], set(inputs) - needed))
+        for node in reversed(graph.node):
+            if node.output[0] in needed:
+                inputs = [name for name in node.input if name]
+                self.layers.insert(0, (torch_layer(node, weights, rank), inputs, node.output[0], set(inputs) - needed))
                 needed.update(inputs)
 
     def forward(self, image: Tensor) -> Tensor:

@@ -6,14 +6,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"math"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"voxroom/config"
@@ -26,75 +24,101 @@ import (
 )
 
 var (
-	python  = flag.String("python", "python3", "an interpreter that has PyTorch")
+	python  = flag.String("python", "python3", "an interpreter that has PyTorch and onnx; empty for no peer")
 	peer    = flag.String("peer", "peer.py", "the peer's script")
-	sizes   = flag.String("sizes", "64x64x64,320x320x64,512x512x16", "the volumes, each side a multiple of 16")
-	repeats = flag.Int("repeats", 4, "runs of each side, of which the best counts")
+	sizes   = flag.String("sizes", "64x64x64,256x288x96,512x480x32", "the volumes, each side a multiple of 16")
+	repeats = flag.Int("repeats", 5, "runs of each side, of which the best counts")
 )
+
+// row is one network on one volume.
+type row struct {
+	model        *config.Model
+	volume       *volume.Volume
+	result       *pipeline.Result
+	codes, whole float64 // seconds
+	peer         *peerResult
+}
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
 	card, err := driver.Open()
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 	backend, err := cuda.New(card)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
-	version, err := exec.Command(*python, "-c", "import torch; assert torch.cuda.is_available(); print(torch.__version__, end='')").Output()
-	racing := err == nil
-	if !racing {
+	rows, err := listRows()
+	if err != nil {
+		return err
+	}
+	for _, r := range rows {
+		if err := r.time(backend); err != nil {
+			return fmt.Errorf("%s on %v: %w", r.model.Name, r.volume.Dims, err)
+		}
+	}
+
+	version, missing := exec.Command(*python, "-c", "import onnx, torch; torch.cuda.init(); print(torch.__version__, end='')").Output()
+	if missing == nil {
+		err = runPeer(rows)
+	} else {
 		version = []byte("with CUDA not found")
 	}
 	fmt.Printf("%s, PyTorch %s; speeds in million voxels a second\n\n", card.Name(), version)
 	fmt.Println("| Network | Volume | Whole analysis, s | voxroom | PyTorch | Its mode | Ratio | Same codes |")
 	fmt.Println(strings.Repeat("|---", 8) + "|")
-	var failures []error
-	for _, file := range flag.Args() {
-		for size := range strings.SplitSeq(*sizes, ",") {
-			if err := printRow(backend, file, size, racing); err != nil {
-				failures = append(failures, fmt.Errorf("%s at %s: %w", file, size, err))
-			}
-		}
+	for _, r := range rows {
+		r.print()
 	}
-	if err := errors.Join(failures...); err != nil {
-		log.Fatal(err)
-	}
+	return err
 }
 
-func printRow(backend nn.Backend, file, size string, racing bool) error {
-	var dims [3]int
-	if _, err := fmt.Sscanf(size, "%dx%dx%d", &dims[0], &dims[1], &dims[2]); err != nil {
-		return err
+func listRows() (rows []*row, err error) {
+	var volumes []*volume.Volume
+	for size := range strings.SplitSeq(*sizes, ",") {
+		var dims [3]int
+		if _, err := fmt.Sscanf(size, "%dx%dx%d", &dims[0], &dims[1], &dims[2]); err != nil {
+			return nil, fmt.Errorf("size %q: %w", size, err)
+		}
+		volumes = append(volumes, waves(dims))
 	}
-	v := waves(dims)
-	model := &config.Model{Name: strings.TrimSuffix(filepath.Base(file), ".onnx"), Network: file, Normalisation: config.Normalisation{Method: config.None}}
-	var result *pipeline.Result
-	var codes, whole []float64
+	for _, file := range flag.Args() {
+		model := &config.Model{Name: strings.TrimSuffix(filepath.Base(file), ".onnx"), Network: file, Normalisation: config.Normalisation{Method: config.None}}
+		for _, v := range volumes {
+			rows = append(rows, &row{model: model, volume: v, codes: math.Inf(1), whole: math.Inf(1)})
+		}
+	}
+	return rows, nil
+}
+
+func (r *row) time(backend nn.Backend) (err error) {
 	for range *repeats {
-		var err error
-		if result, err = pipeline.Run(context.Background(), backend, []*volume.Volume{v}, model, pipeline.Options{}); err != nil {
+		if r.result, err = pipeline.Run(context.Background(), backend, []*volume.Volume{r.volume}, r.model, pipeline.Options{}); err != nil {
 			return err
 		}
 		total := 0.0
-		for _, seconds := range result.Seconds {
+		for _, seconds := range r.result.Seconds {
 			total += seconds
 		}
-		codes, whole = append(codes, result.Seconds["codes"]), append(whole, total)
+		r.codes, r.whole = min(r.codes, r.result.Seconds["codes"]), min(r.whole, total)
 	}
+	return nil
+}
 
-	millions, theirs := float64(v.Voxels())/1e6, "not measured | | |"
-	var err error
-	if racing {
-		var r peerResult
-		if r, err = runPeer(model, v, result); err == nil {
-			theirs = fmt.Sprintf("%.4g | %s | %.2f | %.1f%%", millions/r.Seconds, r.Mode, r.Seconds/slices.Min(codes), 100*r.Same)
-		}
+func (r *row) print() {
+	dims, millions, theirs := r.volume.Dims, float64(r.volume.Voxels())/1e6, "not measured | | |"
+	if p := r.peer; p != nil {
+		theirs = fmt.Sprintf("%.0f | %s | %.2f | %.1f%%", millions/p.Seconds, p.Mode, p.Seconds/r.codes, 100*p.Same)
 	}
-	fmt.Printf("| %s | %s | %.2f | %.4g | %s |\n", model.Name, size, slices.Min(whole), millions/slices.Min(codes), theirs)
-	return err
+	fmt.Printf("| %s | %d×%d×%d | %.2f | %.0f | %s |\n", r.model.Name, dims[0], dims[1], dims[2], r.whole, millions/r.codes, theirs)
 }
 
 // waves is a volume with structure and noise. Speed does not depend on what it shows.

@@ -9,15 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-
-	"voxroom/config"
-	"voxroom/internal/volume"
-	"voxroom/pipeline"
+	"strconv"
 )
 
 type peerJob struct {
-	Network  string // the JSON file that bench/features/networks.py writes beside the ONNX file
+	Network  string
 	Dims     [3]int // z, y, x
 	Codebook [][]float32
 	Repeats  int
@@ -29,30 +25,40 @@ type peerResult struct {
 	Same    float64 // the share of its codes that equal ours
 }
 
-func runPeer(model *config.Model, v *volume.Volume, ours *pipeline.Result) (result peerResult, err error) {
-	description, err := json.Marshal(peerJob{
-		Network: strings.TrimSuffix(model.Network, ".onnx") + ".json", Dims: [3]int{v.Dims[2], v.Dims[1], v.Dims[0]},
-		Codebook: ours.Analysis.Codebook, Repeats: *repeats,
-	})
+// runPeer has PyTorch do the work of every row.
+func runPeer(rows []*row) (err error) {
+	root, err := os.MkdirTemp("", "voxroom-peer-")
 	if err != nil {
-		return result, err
+		return err
 	}
-
-	dir, err := os.MkdirTemp("", "voxroom-peer-")
-	if err != nil {
-		return result, err
+	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
+	command := exec.Command(*python, *peer)
+	command.Stderr = os.Stderr
+	for i, r := range rows {
+		dir := filepath.Join(root, strconv.Itoa(i))
+		if err := writeJob(dir, r); err != nil {
+			return err
+		}
+		command.Args = append(command.Args, dir)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	for name, data := range map[string][]byte{"job.json": description, "volume.raw": v.Data, "codes.raw": ours.Codes} {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			return result, err
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("the peer: %w", err)
+	}
+	for i, r := range rows {
+		result, err := os.ReadFile(filepath.Join(root, strconv.Itoa(i), "result.json"))
+		if err := errors.Join(err, json.Unmarshal(result, &r.peer)); err != nil {
+			return err
 		}
 	}
-	command := exec.Command(*python, *peer, dir)
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		return result, fmt.Errorf("the peer: %w", err)
+	return nil
+}
+
+func writeJob(dir string, r *row) error {
+	dims := r.volume.Dims
+	job, err := json.Marshal(peerJob{r.model.Network, [3]int{dims[2], dims[1], dims[0]}, r.result.Analysis.Codebook, *repeats})
+	err = errors.Join(err, os.Mkdir(dir, 0o700))
+	for name, data := range map[string][]byte{"job.json": job, "volume.raw": r.volume.Data, "codes.raw": r.result.Codes} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
-	return result, json.Unmarshal(output, &result)
+	return err
 }
