@@ -6,17 +6,34 @@ package render
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
-static EGLBoolean makeHeadlessContext(void) {
+static EGLBoolean makeContextOn(EGLDeviceEXT device) {
 	const EGLint wanted[] = {
 		EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 3,
 		EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE,
 	};
-	EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
+	EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, NULL);
 	if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API)) {
 		return EGL_FALSE;
 	}
 	EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, wanted);
 	return context != EGL_NO_CONTEXT && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context);
+}
+
+// The list has NVIDIA's cards first and Mesa's software renderer last. It includes cards that this user may not open.
+static EGLBoolean makeHeadlessContext(void) {
+	enum { most = 64 };
+	EGLDeviceEXT devices[most];
+	EGLint count = 0;
+	PFNEGLQUERYDEVICESEXTPROC list = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+	if (!list || !list(most, devices, &count)) {
+		return EGL_FALSE;
+	}
+	for (int n = 0; n < count; n++) {
+		if (makeContextOn(devices[n])) {
+			return EGL_TRUE;
+		}
+	}
+	return EGL_FALSE;
 }
 */
 import "C"
