@@ -22,32 +22,24 @@ type timing struct {
 }
 
 // gesture times frames with the mouse at a place, each after an input.
-func (w window) gesture(x, y float32, held bool, input func(frame int)) time.Duration {
-	io := imgui.CurrentIO()
-	for n := 0; w.ui.Frame(w.screen) || n < 30; n++ { // long enough not to make a double click
-		continue
-	}
-	io.AddMousePosEvent(x, y)
-	io.AddMouseButtonEvent(0, held)
-	for w.ui.Frame(w.screen) {
-		continue
-	}
-	defer io.AddMouseButtonEvent(0, false)
+func (w *window) gesture(x, y float32, held bool, input func(frame int)) time.Duration {
+	w.point(x, y, held)
+	defer imgui.CurrentIO().AddMouseButtonEvent(0, false)
 	return median(timedFrames, func(frame int) {
 		input(frame)
 		w.ui.Frame(w.screen)
 	})
 }
 
-func (w window) scroll(x, y float32) time.Duration {
+func (w *window) scroll(x, y float32) time.Duration {
 	return w.gesture(x, y, false, func(int) { imgui.CurrentIO().AddMouseWheelEvent(0, -1) })
 }
 
-func (w window) drag(x, y float32) time.Duration {
+func (w *window) drag(x, y float32) time.Duration {
 	return w.gesture(x, y, true, func(frame int) { imgui.CurrentIO().AddMousePosEvent(x+10+float32(frame), y) })
 }
 
-func (w window) timeGestures() []timing {
+func (w *window) timeGestures() []timing {
 	r := w.session.Reading
 	timings := []timing{
 		{"Scrolling the worklist", w.scroll(150, 600)},
@@ -65,7 +57,7 @@ func (w window) timeGestures() []timing {
 }
 
 // timeBrush paints on the last kept structure.
-func (w window) timeBrush() {
+func (w *window) timeBrush() {
 	w.ui.Pressed("b")
 	painting, drawn := w.drag(620, 300), w.session.Reading.SolidMasks
 	shown := w.until(func() bool {

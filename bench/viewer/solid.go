@@ -38,11 +38,9 @@ type job struct {
 	Clear, Opaque float64
 }
 
-func timeSolid(path, python string) error {
-	v, err := nifti.ReadFile(path)
-	if err != nil {
-		return err
-	}
+// timeSolid times the 3D view alone, beside VTK.
+func timeSolid(o options) {
+	v := must(nifti.ReadFile(o.scan))
 	scan, whole := slice.NewScan(v), solid.Limits{Voxels: math.MaxInt, Side: render.Limits().Side}
 	scan.MarkLoaded(0, v.Dims[2])
 	grey, ramp := solid.NewGrey(scan, whole), scan.Ramp(scan.OpeningWindow(), false)
@@ -50,9 +48,7 @@ func timeSolid(path, python string) error {
 		return (ramp.Black + share*(ramp.White-ramp.Black) - grey.Low) / (grey.High - grey.Low) * math.MaxUint16
 	}
 	atlas, mask, err := threshold(grey, level(0.6))
-	if err != nil {
-		return err
-	}
+	check(err)
 	scene := solid.Scene{Grey: grey, Ramp: ramp, Plane: slice.Plane{Centre: scan.Centre(), Pixel: 1.6 * solid.Radius(grey.Grid) / side, Width: side, Height: side}}
 	structure := scene
 	structure.Labels, structure.Table = solid.NewLabels(atlas, whole), explore.NewSelection(atlas).Table()
@@ -71,19 +67,14 @@ func timeSolid(path, python string) error {
 		ours := milliseconds(median(turnedViews, func(n int) {
 			row.scene.Plane.Right, row.scene.Plane.Down = slice.PatientAxes().Turned(volume.Vec{0, 0, 1}, 2*math.Pi*float64(n)/turnedViews).Screen(slice.Coronal)
 			_, _, err = raycaster.Draw(row.scene, render.Whole)
+			check(err)
 		}))
-		if err != nil {
-			return err
-		}
-		theirs, err := timePeer(python, row.values, job{
+		theirs := must(timePeer(o.python, row.values, job{
 			Dims: grey.Grid.Dims, Spacing: grey.Grid.Spacing(), Pixel: scene.Plane.Pixel, Side: side, Views: turnedViews, Clear: row.clear, Opaque: row.opaque,
-		})
-		if err != nil {
-			return err
-		}
+		}))
 		fmt.Printf("| %s | %.0f | %.0f | %.1f |\n", row.name, ours, theirs, theirs/ours)
 	}
-	return nil
+	fmt.Println()
 }
 
 // threshold returns the voxels above a level, as an atlas of one structure and as a mask.
