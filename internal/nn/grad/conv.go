@@ -2,17 +2,17 @@ package grad
 
 import "voxroom/internal/nn"
 
-// padded returns a convolution with no padding along z, and the planes with what stands in its
-// place: absent ones, or for a ring those from the other end.
-func (s *Sample) padded(op *nn.Conv, planes []nn.Plane) (*nn.Conv, []nn.Plane) {
+// joined returns a convolution and its planes as they are, unless the sample is a ring. Then the
+// planes from the other end take the place of the padding along z.
+func (s *Sample) joined(op *nn.Conv, planes []nn.Plane) (*nn.Conv, []nn.Plane) {
+	if !s.Ring {
+		return op, planes
+	}
 	inner, z, n := *op, op.Axes[nn.Z], len(planes)
 	inner.Axes[nn.Z].Before, inner.Axes[nn.Z].After = 0, 0
 	all := make([]nn.Plane, z.Before+n+z.After)
 	for i := range all {
-		at := i - z.Before
-		if all[i] = planes[(at%n+n)%n]; !s.Ring && (at < 0 || at >= n) {
-			all[i].Buffer = nil
-		}
+		all[i] = planes[((i-z.Before)%n+n)%n]
 	}
 	return &inner, all
 }
@@ -31,18 +31,18 @@ func (w *worker) convolving(op *nn.Conv, src []nn.Plane) filler {
 
 func (t *Tape) conv(layer int, op *nn.Conv) {
 	input := t.net.Layers[layer].Inputs[0]
-	t.compute(layer, func(w *worker, s *Sample) filler { return w.convolving(s.padded(op, t.planes(s.Values, input))) })
+	t.compute(layer, func(w *worker, s *Sample) filler { return w.convolving(s.joined(op, t.planes(s.Values, input))) })
 }
 
 func (t *Tape) convBack(layer int, op *nn.Conv) {
 	input, output := t.net.Layers[layer].Inputs[0], nn.Tensor(layer+1)
 	t.each(func(w *worker, _ int, s *Sample) error {
-		inner, src := s.padded(op, t.planes(s.Values, input))
+		inner, src := s.joined(op, t.planes(s.Values, input))
 		w.backend.AddWeightGradient(s.gradient[t.starts[layer]:], inner, src, t.planes(s.Deltas, output))
 		return nil
 	})
 	back := adjoint(op)
-	t.contribute(input, func(w *worker, s *Sample) filler { return w.convolving(s.padded(back, t.planes(s.Deltas, output))) })
+	t.contribute(input, func(w *worker, s *Sample) filler { return w.convolving(s.joined(back, t.planes(s.Deltas, output))) })
 }
 
 // adjoint returns the convolution with the mirrored kernel, from outputs to inputs.
