@@ -96,7 +96,7 @@ func (s *session) step() (loss float64, err error) {
 		return loss, err
 	}
 	all := blas32.Vector{N: len(gradient), Inc: 1, Data: gradient}
-	blas32.Scal(min(1/float32(settings.Batch), maxGradient/blas32.Nrm2(all)), all)
+	blas32.Scal(min(1/float32(settings.Batch), float32(maxGradient/math.Sqrt(blas32.DDot(all, all)))), all)
 	s.Optimiser.Update(s.Parameters, gradient, settings.Rate*min(done/warmUpShare, 1-done))
 	return loss, nil
 }

@@ -130,15 +130,29 @@ func (t *Tape) toInput(layer int, scale []float32, correction *nn.Pointwise) {
 	input, scaling := t.net.Layers[layer].Inputs[0], &nn.Pointwise{Scale: scale, Shift: filled(len(scale), 0)}
 	t.contribute(input, func(w *worker, s *Sample) filler {
 		src, deltas := t.planes(s.Values, input), t.planes(s.Deltas, nn.Tensor(layer+1))
-		// The layer's output has served its readers, so its first plane is free.
+		// The layer's output has served its readers. A band of it, which stays in cache, holds the correction.
 		spare := t.planes(s.Values, nn.Tensor(layer+1))[0]
-		return func(dst nn.Plane, z int) error {
+		return func(dst nn.Plane, z int) (err error) {
 			if correction == nil {
 				return w.apply(scaling, dst, deltas[z], nn.Plane{})
 			}
-			return errors.Join(w.apply(correction, spare, src[z], nn.Plane{}), w.apply(scaling, dst, deltas[z], spare))
+			for y := 0; y < dst.Rect.Dy(); y += bandRows {
+				end := min(y+bandRows, dst.Rect.Dy())
+				band := rowsOf(spare, 0, end-y)
+				err = errors.Join(err, w.apply(correction, band, rowsOf(src[z], y, end), nn.Plane{}), w.apply(scaling, rowsOf(dst, y, end), rowsOf(deltas[z], y, end), band))
+			}
+			return err
 		}
 	})
+}
+
+const bandRows = 4
+
+// rowsOf returns some rows of a plane as a plane of their own.
+func rowsOf(p nn.Plane, first, end int) nn.Plane {
+	row := p.Rect.Dx() * p.Channels
+	p.Buffer, p.Rect.Max.Y = cpu.Buffer(cpu.Values(p)[first*row:end*row]), end-first
+	return p
 }
 
 func (t *Tape) pointwiseBack(layer int, op *nn.Pointwise) {

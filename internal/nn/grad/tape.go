@@ -18,6 +18,7 @@ type Tape struct {
 	dims     [][3]int // of each tensor
 	samples  []*Sample
 	workers  []worker
+	team     *parallel.Team
 	starts   []int       // of each layer's part of the gradient, and then its end
 	norms    []normState // for each layer
 	reached  []bool      // whether a tensor's delta holds anything yet
@@ -80,6 +81,7 @@ func NewTape(net *nn.Network, dims [3]int, batch, threads int) (*Tape, error) {
 	for range min(threads, batch) {
 		t.workers = append(t.workers, worker{backend: cpu.New(max(threads/batch, 1))})
 	}
+	t.team = parallel.NewTeam(len(t.workers))
 	return t, nil
 }
 
@@ -163,7 +165,7 @@ func (t *Tape) each(visit func(w *worker, i int, s *Sample) error) {
 	for i := range t.workers {
 		t.workers[i].kernel = nil
 	}
-	parallel.For(len(t.workers), len(t.samples), func(w, i int) { t.samples[i].err = visit(&t.workers[w], i, t.samples[i]) })
+	t.team.For(len(t.samples), func(w, i int) { t.samples[i].err = visit(&t.workers[w], i, t.samples[i]) })
 	for _, s := range t.samples {
 		if t.err == nil {
 			t.err = s.err
