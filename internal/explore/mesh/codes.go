@@ -3,13 +3,12 @@ package mesh
 import (
 	"voxroom/internal/analysis"
 	"voxroom/internal/parallel"
+	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
 
-const brickWidth = 16
-
 // brick is the size, in voxels, of the boxes whose codes are listed.
-var brick = [3]int{brickWidth, 8, 8}
+var brick = [3]int{16, 8, 8}
 
 // codeSet has a bit for each code.
 type codeSet [analysis.MaxCodes / 64]uint64
@@ -46,92 +45,74 @@ func NewCodes(grid volume.Grid, codes []byte) *Codes {
 		c.bricks.dims[axis] = (size + brick[axis] - 1) / brick[axis]
 	}
 	c.sets = make([]codeSet, c.bricks.dims[0]*c.bricks.dims[1]*c.bricks.dims[2])
-	c.eachBrick(func(n int, low, high [3]int) {
-		var present [analysis.MaxCodes]bool
-		for k := low[2]; k < high[2]; k++ {
-			for j := low[1]; j < high[1]; j++ {
-				for _, code := range codes[(k*grid.Dims[1]+j)*grid.Dims[0]:][low[0]:high[0]] {
-					present[code] = true
+	across := c.bricks.dims[0]
+	parallel.Each(len(c.sets)/across, func(row int) {
+		for n := row * across; n < (row+1)*across; n++ {
+			var present [analysis.MaxCodes]bool
+			box := c.bounds(n)
+			for k := box.Low[2]; k < box.High[2]; k++ {
+				for j := box.Low[1]; j < box.High[1]; j++ {
+					for _, code := range codes[(k*grid.Dims[1]+j)*grid.Dims[0]:][box.Low[0]:box.High[0]] {
+						present[code] = true
+					}
 				}
 			}
+			c.sets[n] = newCodeSet(&present)
 		}
-		c.sets[n] = newCodeSet(&present)
 	})
 	return c
 }
 
-// Surface returns the surface of the voxels whose codes are members. It reads no brick that holds
-// none of them, or nothing else.
+// Surface returns the surface of the voxels whose codes are members. Of each row it reads the
+// stretch whose bricks hold any.
 func (c *Codes) Surface(member *[analysis.MaxCodes]bool, finish Finish) (*Mesh, error) {
 	in := newCodeSet(member)
-	out := codeSet{^in[0], ^in[1], ^in[2], ^in[3]}
-	low, high := c.header.Dims, [3]int{}
-	for n := range c.sets {
-		if c.sets[n].meets(&in) {
-			from, to := c.bounds(n)
-			for axis := range low {
-				low[axis], high[axis] = min(low[axis], from[axis]), max(high[axis], to[axis])
-			}
+	var stretches []structure.Box
+	var all structure.Box
+	for row, across := 0, c.bricks.dims[0]; row < len(c.sets); row += across {
+		first, last := row, row+across-1
+		for first <= last && !c.sets[first].meets(&in) {
+			first++
+		}
+		for first < last && !c.sets[last].meets(&in) {
+			last--
+		}
+		if first <= last {
+			stretch := c.bounds(first).Union(c.bounds(last))
+			stretches, all = append(stretches, stretch), all.Union(stretch)
 		}
 	}
-	if high[0] == 0 {
+	if all.Empty() {
 		return &Mesh{}, nil
 	}
-	f := newField(&c.header, low, high)
-	var bit [analysis.MaxCodes]uint64
-	for code, is := range member {
-		bit[code] = asBit(is)
-	}
-	c.eachBrick(func(n int, low, high [3]int) {
-		if !c.sets[n].meets(&in) {
-			return
-		}
-		mixed, x, width := c.sets[n].meets(&out), uint(low[0]-f.low[0]+1), high[0]-low[0]
-		for k := low[2]; k < high[2]; k++ {
-			word, voxel := f.lineStart(low[1], k)+int(x/64), (k*c.header.Dims[1]+low[1])*c.header.Dims[0]+low[0]
-			for range high[1] - low[1] {
-				inside := uint64(1)<<(width&63) - 1
-				if mixed {
-					inside = members(c.codes[voxel:voxel+width], &bit)
-				}
-				f.bits[word] |= inside << (x % 64)
-				if spill := inside >> (64 - x%64); spill != 0 {
-					f.bits[word+1] |= spill
-				}
-				word, voxel = word+f.words, voxel+c.header.Dims[0]
-			}
-		}
-	})
+	f, members := newField(&c.header, all.Low, all.High), newPicker(member)
+	parallel.Each(len(stretches), func(n int) { c.fill(f, stretches[n], members) })
 	return f.surface(finish)
 }
 
-// members returns a bit for each code, the first lowest.
-func members(codes []byte, bit *[analysis.MaxCodes]uint64) (inside uint64) {
-	if len(codes) < brickWidth {
-		for n, code := range codes {
-			inside |= bit[code] << n
+// fill sets the field's bits for the members in a box, whose rows have none outside it.
+func (c *Codes) fill(f *field, box structure.Box, members *picker) {
+	skipped := (box.Low[0] - f.low[0]) / 64
+	first, dims := f.low[0]+64*skipped, c.header.Dims
+	count := box.High[0] - first
+	words := make([]uint64, (count+63)/64)
+	for k := box.Low[2]; k < box.High[2]; k++ {
+		for j := box.Low[1]; j < box.High[1]; j++ {
+			members.pick(words, c.codes[(k*dims[1]+j)*dims[0]+first:], count)
+			line, carry := f.bits[f.lineStart(j, k)+skipped:], uint64(0)
+			for n, word := range words { // the margin moves them up by one
+				line[n], carry = word<<1|carry, word>>63
+			}
+			if carry != 0 {
+				line[len(words)] = carry
+			}
 		}
-		return inside
 	}
-	four := func(n int) uint64 { return bit[codes[n]] + 2*bit[codes[n+1]] + 4*(bit[codes[n+2]]+2*bit[codes[n+3]]) }
-	return four(0) | four(4)<<4 | four(8)<<8 | four(12)<<12
 }
 
-func (c *Codes) bounds(n int) (low, high [3]int) {
+func (c *Codes) bounds(n int) (box structure.Box) {
 	for axis, at := range c.bricks.cell(n) {
-		low[axis], high[axis] = at*brick[axis], min((at+1)*brick[axis], c.header.Dims[axis])
+		box.Low[axis], box.High[axis] = at*brick[axis], min((at+1)*brick[axis], c.header.Dims[axis])
 	}
-	return low, high
-}
-
-// eachBrick visits all bricks in parallel, but those that share rows in turn.
-func (c *Codes) eachBrick(visit func(n int, low, high [3]int)) {
-	across := c.bricks.dims[0]
-	parallel.Each(len(c.sets)/across, func(row int) {
-		low, high := c.bounds(row * across)
-		for n := row * across; n < (row+1)*across; n++ {
-			visit(n, low, high)
-			low[0], high[0] = high[0], min(high[0]+brick[0], c.header.Dims[0])
-		}
-	})
+	return box
 }

@@ -1,0 +1,9 @@
+package mesh
+
+import "golang.org/x/sys/cpu"
+
+func init() {
+	if cpu.X86.HasAVX2 {
+		pickVector = pickAVX2
+	}
+}
