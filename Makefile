@@ -74,7 +74,7 @@ bench: build ## Time the analysis beside its peers (bench/features/requirements.
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/features/run.py $(ARGS)
 
 bench-breadth: build ## Time each command and each call of the socket on three sizes of input
-	@scripts/install-packages bench-ingest
+	@scripts/install-packages bench-ingest test
 	go run ./bench/breadth $(ARGS)
 
 .PHONY: bench-train

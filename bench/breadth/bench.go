@@ -1,15 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"voxroom/internal/api"
@@ -23,6 +23,8 @@ type bench struct {
 	client             *api.Client
 	row                api.Series // the CT's
 	mask               []byte     // of its soft tissue, by a threshold
+	deleted            string     // the ID of a structure that can be restored
+	port               string     // of the PACS
 	timings            []timing
 	err                error
 }
@@ -37,46 +39,40 @@ func (b *bench) untimed(step string, do func() error) {
 	}
 }
 
+// timing returns a step's, which is new if the step has not run.
+func (b *bench) timing(step string) *timing {
+	n := slices.IndexFunc(b.timings, func(t timing) bool { return t.step == step })
+	if n < 0 {
+		n, b.timings = len(b.timings), append(b.timings, timing{step: step})
+	}
+	return &b.timings[n]
+}
+
+// time adds one run of a step.
 func (b *bench) time(step string, do func() error) {
 	start := time.Now()
 	b.untimed(step, do)
-	b.timings = append(b.timings, timing{step: step, elapsed: time.Since(start)})
-	if b.err == nil {
-		log.Printf("%v %s: %v", b.dims, step, time.Since(start))
+	elapsed, t := time.Since(start), b.timing(step)
+	if t.total, t.runs = t.total+elapsed, t.runs+1; b.err == nil && t.runs == 1 {
+		log.Printf("%v %s: %v", b.dims, step, elapsed)
 	}
 }
 
-// command times a command line, in which ID stands for the CT's. GNU time measures the memory,
-// because a child of this process would start from this one's peak.
-func (b *bench) command(line string) {
-	b.time("voxroom "+line, func() error {
-		words := strings.Fields(strings.ReplaceAll(line, "ID", b.row.ID))
-		if b.client != nil {
-			words = append(words, "--socket", b.path("socket"))
-		}
-		command := exec.CommandContext(b.ctx, "time", append([]string{"-f", "%M", "-o", "peak", b.executable}, words...)...)
-		command.Dir = b.folder
-		if output, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, output)
-		}
-		return nil
-	})
-	b.untimed(line, func() error {
-		report, err := os.ReadFile(b.path("peak"))
-		if err == nil {
-			var kibibytes int
-			kibibytes, err = strconv.Atoi(strings.TrimSpace(string(report)))
-			b.timings[len(b.timings)-1].peakMB = kibibytes >> 10
-		}
-		return err
-	})
+// repeat runs steps often enough to take in what comes only now and then, as SQLite's checkpoints do.
+func (b *bench) repeat(steps func()) {
+	for n, start := 0, time.Now(); n < 16 && time.Since(start) < 2*time.Second; n++ {
+		steps()
+	}
 }
 
+// call repeats one step.
+func (b *bench) call(step string, do func() error) { b.repeat(func() { b.time(step, do) }) }
+
 // await returns once the condition holds.
-func await(condition func() (bool, error)) error {
+func (b *bench) await(condition func() (bool, error)) error {
 	for start := time.Now(); time.Since(start) < 10*time.Minute; time.Sleep(time.Since(start)/50 + time.Millisecond) {
-		if done, err := condition(); done || err != nil {
-			return err
+		if done, err := condition(); done || err != nil || b.ctx.Err() != nil {
+			return cmp.Or(err, b.ctx.Err())
 		}
 	}
 	return os.ErrDeadlineExceeded
@@ -84,7 +80,7 @@ func await(condition func() (bool, error)) error {
 
 // ready waits for the CT's analysis.
 func (b *bench) ready() error {
-	return await(func() (done bool, err error) {
+	return b.await(func() (done bool, err error) {
 		if b.row, err = b.client.Series(b.ctx, b.row.ID); err == nil && b.row.State == api.Failed {
 			err = fmt.Errorf("failed: %s", b.row.Reason)
 		}
@@ -92,30 +88,42 @@ func (b *bench) ready() error {
 	})
 }
 
-// serve starts a daemon, and gives it the worklist and the CT.
-func (b *bench) serve() (stop func()) {
+// serve starts a daemon, and times it until so many series are ready. It returns what stops it.
+func (b *bench) serve(step string, series int) func() {
 	daemon := exec.CommandContext(b.ctx, b.executable, "serve", "--config", b.path("voxroom.toml"), "--socket", b.path("socket"))
 	b.client = api.NewClient(b.path("socket"))
-	b.time("voxroom serve, until it has listed the dropped images", func() error {
+	b.time(step, func() error {
 		if err := daemon.Start(); err != nil {
 			return err
 		}
-		return await(func() (bool, error) {
+		return b.await(func() (bool, error) {
 			status, _ := b.client.Status(b.ctx) // it fails until the daemon listens
-			return status.Series[api.Ready] == b.series, nil
+			return status.Series[api.Ready] >= series, nil
 		})
 	})
-	b.time("POST /imports", func() error {
-		rows, err := b.client.Import(b.ctx, []string{b.path("ct")}, nil)
+	return func() {
+		b.untimed("the daemon's memory", func() error {
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.Process.Pid))
+			if _, peak, _ := strings.Cut(string(status), "VmHWM:"); err == nil {
+				var kibibytes int
+				_, err = fmt.Sscan(peak, &kibibytes)
+				b.timing(step).peakMB = kibibytes >> 10
+			}
+			return err
+		})
+		b.time("voxroom serve, to stop", func() error { stop(daemon); return nil })
+		stop(daemon) // after an error, nothing is timed
+	}
+}
+
+// importScan times the import of a file or folder, which becomes the row that later steps are about.
+func (b *bench) importScan(step, name string) {
+	b.time(step, func() error {
+		rows, err := b.client.Import(b.ctx, []string{b.path(name)}, nil)
 		if err == nil {
 			b.row = rows[0]
 		}
 		return err
 	})
-	b.time("… until ready", b.ready)
-	return func() {
-		if daemon.Process != nil && daemon.Process.Signal(syscall.SIGTERM) == nil {
-			b.time("voxroom serve, to stop", daemon.Wait)
-		}
-	}
+	b.time("… until ready, after "+step, b.ready)
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
+	"slices"
 
 	"voxroom/ingest/nifti"
 	"voxroom/ingest/synth"
@@ -11,8 +13,8 @@ import (
 	"voxroom/internal/volume"
 )
 
-// Nothing is sent to the PACS, as no `voxroom deliver` runs.
 const settings = `state = "state"
+models = "models.d"
 backend = "cpu"
 settle_seconds = 0.2
 
@@ -20,8 +22,9 @@ settle_seconds = 0.2
 path = "drop"
 
 [pacs]
-host = "localhost"
-called_ae = "NONE"
+host = "127.0.0.1"
+port = %s
+called_ae = "BENCH"
 `
 
 const recipe = `classes = ["rest", "lung", "bone"]
@@ -43,6 +46,21 @@ labels = "labels.nii"
 `
 
 func (b *bench) writeInputs() {
+	b.untimed("a free port", func() error {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		b.port = fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+		return errors.Join(listener.Close(), os.Mkdir(b.path("models.d"), 0o700))
+	})
+	// Two volumes with no spacing, which are analysed voxel for voxel, and so are narrow.
+	b.untimed("two.h5", func() error {
+		v := synth.Phantom(synth.AxialGrid([3]int{b.dims[0] / 4, b.dims[1] / 4, b.dims[2]}, b.spacing))
+		return synth.WriteDatasets(b.path("two.h5"), synth.Dataset{
+			Name: "/raw", Dims: []int{2, v.Dims[2], v.Dims[1], v.Dims[0]}, Type: v.Type, Data: slices.Repeat(v.Data, 2), Attributes: map[string]any{"axes": "tzyx"},
+		})
+	})
 	b.untimed("inputs", func() (err error) {
 		grid := synth.AxialGrid(b.dims, b.spacing)
 		scan, labels, marks := synth.Phantom(grid), volume.New(grid, volume.Uint8), volume.New(grid, volume.Uint8)
@@ -64,7 +82,7 @@ func (b *bench) writeInputs() {
 		b.mask, err = structure.Where(b.dims, func(i, j, k int) bool { return stored[k*area+j*b.dims[0]+i] > 1040 }).MarshalBinary()
 		_, errScan := synth.WriteDICOM(b.path("ct"), scan, volume.Identity{PatientID: "CT", StudyUID: "2.25.1", SeriesUID: "2.25.2"})
 		return errors.Join(err, errScan, nifti.Write(b.path("labels.nii"), labels), nifti.Write(b.path("marks.nii"), marks),
-			os.WriteFile(b.path("voxroom.toml"), []byte(settings), 0o600), os.WriteFile(b.path("recipe.toml"), []byte(recipe), 0o600))
+			os.WriteFile(b.path("voxroom.toml"), fmt.Appendf(nil, settings, b.port), 0o600), os.WriteFile(b.path("recipe.toml"), []byte(recipe), 0o600))
 	})
 	image := synth.Phantom(synth.AxialGrid([3]int{64, 64, 1}, b.spacing))
 	for n := range b.series {

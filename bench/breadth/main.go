@@ -36,12 +36,14 @@ var (
 	count   = flag.Int("loads", len(loads), "how many of the sizes to run; the last takes 8 GB of disk")
 )
 
-// timing is one step's time and, for a command, the most memory that one of its processes held.
+// timing is the time of a step's runs and, for a command, the most memory that one of its processes held.
 type timing struct {
-	step    string
-	elapsed time.Duration
-	peakMB  int
+	step         string
+	total        time.Duration
+	runs, peakMB int
 }
+
+func (t timing) milliseconds() float64 { return 1000 * t.total.Seconds() / float64(t.runs) }
 
 func main() {
 	log.SetFlags(0)
@@ -60,12 +62,16 @@ func main() {
 	for i, first := range columns[0] {
 		fmt.Printf("| `%s` |", first.step)
 		for _, column := range columns {
-			if fmt.Printf(" %.1f", 1000*column[i].elapsed.Seconds()); column[i].peakMB > 0 {
+			if fmt.Printf(" %.1f", column[i].milliseconds()); column[i].peakMB > 0 {
 				fmt.Printf(" (%d)", column[i].peakMB)
 			}
 			fmt.Print(" |")
 		}
-		fmt.Printf(" %.1f |\n", float64(columns[len(columns)-1][i].elapsed)/float64(columns[max(len(columns)-2, 0)][i].elapsed))
+		last, before := columns[len(columns)-1][i], columns[max(len(columns)-2, 0)][i]
+		if fmt.Printf(" %.1f", last.milliseconds()/before.milliseconds()); before.peakMB > 0 {
+			fmt.Printf(" (%.1f)", float64(last.peakMB)/float64(before.peakMB))
+		}
+		fmt.Println(" |")
 	}
 }
 
@@ -82,13 +88,18 @@ func measure(l load) (_ []timing, err error) {
 		return nil, err
 	}
 	b.writeInputs()
+	b.machineAlone()
 	b.commandsAlone()
-	stop := b.serve()
+	stopDaemon := b.serve("voxroom serve, until it has listed the dropped images", b.series)
+	b.callsOnTwoVolumes()
+	b.importScan("POST /imports", "ct")
 	b.readingCalls()
 	b.editingCalls()
 	b.commandsOnTheDaemon()
-	b.modelCalls()
-	b.erase()
-	stop()
+	b.modelCommands()
+	stopDaemon()
+	stopDaemon = b.serve("voxroom serve, again on that store", b.series)
+	b.dropAnew()
+	stopDaemon()
 	return b.timings, b.err
 }
