@@ -16,6 +16,7 @@ const blockSide = 8
 type marcher struct {
 	*field
 	cases *[256]cubeCase
+	steps *[256]step
 	// firsts holds, for each word, the number of its first vertex on an edge along x, y and z.
 	firsts [][3]uint32
 	mesh   Mesh
@@ -38,10 +39,8 @@ type crossings struct {
 
 // march returns the field's surface, in lattice coordinates.
 func (f *field) march() (*Mesh, error) {
-	m := &marcher{field: f, cases: &cases()[0]}
-	if f.leftHanded {
-		m.cases = &cases()[1]
-	}
+	hand := asBit(f.leftHanded)
+	m := &marcher{field: f, cases: &cases()[hand], steps: &steps()[hand]}
 	base := newLevel([3]int{f.words, (f.rows + blockSide - 2) / blockSide, (len(f.origins) + blockSide - 2) / blockSide})
 	found := make([]crossings, len(base.counts))
 	parallel.Each(base.dims[1]*base.dims[2], func(row int) {
@@ -125,43 +124,3 @@ func (m *marcher) writeVertices(strips []strip, n int) {
 }
 
 var halfSteps = [3][3]float32{{0.5, 0, 0}, {0, 0.5, 0}, {0, 0, 0.5}}
-
-func (m *marcher) writeTriangles(found crossings, triangles [][3]uint32) {
-	up, over, n := m.words, m.words*m.rows, 0
-	// on holds the vertex that each edge of the current cube has, if it has one.
-	var on [256]uint32
-	for i := range found.strips {
-		s := &found.strips[i]
-		first, last := m.firsts[s.word:], -1
-		if s.lastToo {
-			last = int(s.cubes) - 1
-		}
-		on[0], on[1], on[2], on[3] = first[0][0], first[up][0], first[over][0], first[up+over][0]
-		on[4], on[5], on[6], on[7] = first[0][1], first[over][1], first[0][2], first[up][2]
-		for cube, corners := range found.inside[:s.cubes] {
-			c := &m.cases[corners]
-			on[8], on[9], on[10], on[11] = on[4]+c.cut[4], on[5]+c.cut[5], on[6]+c.cut[6], on[7]+c.cut[7]
-			if cube == last {
-				on[8], on[9], on[10], on[11] = first[1][1], first[over+1][1], first[1][2], first[up+1][2]
-			}
-			// Few cubes have more than three triangles. Writing three, of which the next cube
-			// overwrites any too many, is quicker than a loop whose length cannot be foreseen.
-			written := 0
-			if n+3 <= len(triangles) {
-				t, edges := (*[3][3]uint32)(triangles[n:]), &c.triangles
-				t[0][0], t[0][1], t[0][2] = on[edges[0][0]], on[edges[0][1]], on[edges[0][2]]
-				t[1][0], t[1][1], t[1][2] = on[edges[1][0]], on[edges[1][1]], on[edges[1][2]]
-				t[2][0], t[2][1], t[2][2] = on[edges[2][0]], on[edges[2][1]], on[edges[2][2]]
-				written = 3
-			}
-			for ; written < int(c.count); written++ {
-				edges := &c.triangles[written]
-				triangles[n+written] = [3]uint32{on[edges[0]], on[edges[1]], on[edges[2]]}
-			}
-			n += int(c.count)
-			on[0], on[1], on[2], on[3] = on[0]+c.cut[0], on[1]+c.cut[1], on[2]+c.cut[2], on[3]+c.cut[3]
-			on[4], on[5], on[6], on[7] = on[8], on[9], on[10], on[11]
-		}
-		found.inside = found.inside[s.cubes:]
-	}
-}

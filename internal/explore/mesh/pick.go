@@ -2,14 +2,9 @@ package mesh
 
 import "voxroom/internal/analysis"
 
-//go:generate go run ./generate -out pick_amd64.s -stubs pick_amd64.go -pkg mesh
-
 // picker is a set of codes, as tables that a vector shuffle can look up. Code 128t + 16r + c is
 // bit r of byte c in table t. The third table gives 2^r by a code's upper four bits.
 type picker [3][16]byte
-
-// pickVector is nil, or does as pickPlain for one word or more, with 64 codes for each.
-var pickVector func(words []uint64, codes []byte, tables *[3][16]byte)
 
 func newPicker(member *[analysis.MaxCodes]bool) *picker {
 	p := new(picker)

@@ -4,6 +4,6 @@ import "golang.org/x/sys/cpu"
 
 func init() {
 	if cpu.X86.HasAVX2 {
-		pickVector = pickAVX2
+		pickVector, connectVector = pickAVX2, connectAVX2
 	}
 }

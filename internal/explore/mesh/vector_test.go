@@ -2,8 +2,11 @@ package mesh
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
+
+	"voxroom/internal/volume"
 )
 
 func TestPickingSetsTheBitsOfMembers(t *testing.T) {
@@ -22,5 +25,21 @@ func TestPickingSetsTheBitsOfMembers(t *testing.T) {
 				t.Fatalf("%d of %d codes give %x, want %x", count, len(codes), got, want)
 			}
 		}
+	}
+}
+
+func TestVectorsChangeNoSurface(t *testing.T) {
+	random, grid := rand.New(rand.NewPCG(7, 8)), volume.IndexGrid([3]int{150, 19, 11})
+	codes := make([]byte, grid.Voxels())
+	for n := range codes {
+		codes[n] = byte(random.IntN(2 + n/3000*4))
+	}
+	index, member := NewCodes(grid, codes), &[256]bool{1: true}
+	fast, _ := index.Surface(member, Stepped)
+	pick, connect := pickVector, connectVector
+	defer func() { pickVector, connectVector = pick, connect }()
+	pickVector, connectVector = nil, nil
+	if plain, err := index.Surface(member, Stepped); err != nil || len(plain.Triangles) == 0 || !reflect.DeepEqual(fast, plain) {
+		t.Errorf("the plain loops give another surface: %v", err)
 	}
 }
