@@ -2,7 +2,10 @@ package viewer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"os/exec"
 	"strings"
 
 	"voxroom/internal/api"
@@ -12,6 +15,21 @@ import (
 
 // LabelReader returns the structures in label files, placed on a volume. It parses them in another process.
 type LabelReader func(ctx context.Context, on api.VolumeRef, files []string, trust bool) (api.Labels, error)
+
+// LabelsBy has a voxroom executable read label files, as the viewer parses none.
+func LabelsBy(voxroom, socket string) LabelReader {
+	return func(ctx context.Context, on api.VolumeRef, files []string, trust bool) (labels api.Labels, err error) {
+		args := []string{"labels", "--dry-run", "--json", "--socket=" + socket, fmt.Sprint("--volume=", on.Index+1), fmt.Sprint("--trust=", trust), "--", on.Series}
+		output, err := exec.CommandContext(ctx, voxroom, append(args, files...)...).Output()
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+			return labels, errors.New(strings.TrimPrefix(strings.TrimSpace(string(exit.Stderr)), "voxroom: "))
+		} else if err != nil {
+			return labels, err
+		}
+		err = json.Unmarshal(output, &labels)
+		return labels, err
+	}
+}
 
 // LabelImport is the reading of label files.
 type LabelImport struct {

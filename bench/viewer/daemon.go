@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,25 +23,44 @@ import (
 // daemon is a real one, in a folder of its own.
 type daemon struct {
 	*api.Client
-	dir     string
-	process *exec.Cmd
+	voxroom, dir string
+	process      *exec.Cmd
+	listed       atomic.Int32 // its worklist is padded to so many series, with rows that have no images
 }
 
 func serve(voxroom string) *daemon {
-	d := &daemon{dir: must(os.MkdirTemp("", "voxroom-bench"))}
+	d := &daemon{voxroom: voxroom, dir: must(os.MkdirTemp("", "voxroom-bench"))}
 	d.Client = api.NewClient(d.path("socket"))
-	check(errors.Join(os.Mkdir(d.path("drop"), 0o755), os.WriteFile(d.path("settings.toml"), []byte(`backend = "cpu"`), 0o644)))
-	d.process = exec.Command(voxroom, "serve", "--config", d.path("settings.toml"), "--drop", d.path("drop"), "--state", d.path("state"), "--socket", d.path("socket"), "--settle", "200ms")
+	d.start()
+	return d
+}
+
+// start starts the daemon with an empty store. It may follow stop.
+func (d *daemon) start() {
+	check(errors.Join(os.MkdirAll(d.path("drop"), 0o700), os.WriteFile(d.path("settings.toml"), []byte(`backend = "cpu"`), 0o600)))
+	d.process = exec.Command(d.voxroom, "serve", "--config", d.path("settings.toml"), "--drop", d.path("drop"), "--state", d.path("state"), "--socket", d.path("socket"), "--settle", "200ms")
 	d.process.Stderr, d.process.SysProcAttr = must(os.Create(d.path("log"))), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	check(d.process.Start())
 	d.await(10*time.Second, func([]api.Series) bool { return true })
-	return d
 }
 
 func (d *daemon) path(name string) string { return filepath.Join(d.dir, name) }
 
 func (d *daemon) stop() {
 	_ = errors.Join(d.process.Process.Signal(syscall.SIGTERM), d.process.Wait(), os.RemoveAll(d.dir))
+}
+
+func (d *daemon) Events(ctx context.Context, handle func(api.Event)) error {
+	return d.Client.Events(ctx, func(event api.Event) {
+		for n := 0; event.Snapshot && len(event.Series) < int(d.listed.Load()); n++ {
+			patient := strconv.Itoa(n / 4)
+			event.Series = append(event.Series, api.Series{
+				ID: strconv.Itoa(n), Study: patient, State: api.Evicted,
+				Identity: volume.Identity{PatientName: "Patient^" + patient, PatientID: patient, StudyDate: "20240101", Description: "Series"},
+			})
+		}
+		handle(event)
+	})
 }
 
 // await returns once the daemon's list meets a condition.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"time"
@@ -22,9 +23,12 @@ import (
 // The GL context belongs to one thread.
 func init() { runtime.LockOSThread() }
 
-type options struct{ voxroom, python, scan, pictures string }
+type options struct {
+	voxroom, python, scan, pictures, profile string
+	loads                                    int
+}
 
-var tables = map[string]func(options){"reading": timeReading, "turning": timeTurning, "vtk": timeSolid}
+var tables = map[string]func(options){"actions": timeActions, "reading": timeReading, "turning": timeTurning, "vtk": timeSolid}
 
 func main() {
 	var o options
@@ -32,6 +36,8 @@ func main() {
 	flag.StringVar(&o.python, "python", "python3", "a Python with VTK, for the table vtk")
 	flag.StringVar(&o.scan, "scan", "/usr/share/mricron/templates/ch2.nii.gz", "a NIfTI file, for the table vtk")
 	flag.StringVar(&o.pictures, "pictures", "", "a folder for a PNG of the window after each phase")
+	flag.StringVar(&o.profile, "profile", "", "a file for a CPU profile, in which each action has a tag")
+	flag.IntVar(&o.loads, "loads", len(loads), "how many of the sizes to run, for the table actions")
 	flag.Parse()
 	debug.SetGCPercent(20) // as voxroom-view does
 	if err := run(o, flag.Arg(0)); err != nil {
@@ -54,6 +60,10 @@ func run(o options, name string) (err error) {
 	}
 	check(render.StartHeadless())
 	fmt.Printf("%s, OpenGL %s, %d cores\n\n", render.Renderer(), gl.GoStr(gl.GetString(gl.VERSION)), runtime.GOMAXPROCS(0))
+	if o.profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(o.profile))))
+		defer pprof.StopCPUProfile()
+	}
 	tables[name](o)
 	return nil
 }
@@ -90,8 +100,10 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 // forgetPeak starts the count of peak memory again, so that making the input is no part of it.
 func forgetPeak() {
 	debug.FreeOSMemory()
-	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+	restartPeak()
 }
+
+func restartPeak() { check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) }
 
 func peakMB() int {
 	kB := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile("/proc/self/status")))[1]

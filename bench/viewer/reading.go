@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"voxroom/ingest/synth"
-	"voxroom/internal/api"
 	"voxroom/internal/volume"
 )
 
@@ -15,31 +12,16 @@ const listedSeries = 10000
 
 var largeCT = synth.AxialGrid([3]int{512, 512, 600}, volume.Vec{0.7, 0.7, 0.7})
 
-// crowded is a daemon whose worklist is padded with rows that have no images.
-type crowded struct{ *api.Client }
-
-func (c crowded) Events(ctx context.Context, handle func(api.Event)) error {
-	return c.Client.Events(ctx, func(event api.Event) {
-		for n := 0; event.Snapshot && len(event.Series) < listedSeries; n++ {
-			patient := strconv.Itoa(n / 4)
-			event.Series = append(event.Series, api.Series{
-				ID: strconv.Itoa(n), Study: patient, State: api.Evicted,
-				Identity: volume.Identity{PatientName: "Patient^" + patient, PatientID: patient, StudyDate: "20240101", Description: "Series"},
-			})
-		}
-		handle(event)
-	})
-}
-
 // timeReading times the opening of a large CT, and the frames of the commonest gestures.
 func timeReading(o options) {
 	d := serve(o.voxroom)
 	defer d.stop()
 	id := d.analyse(largeCT)
+	d.listed.Store(listedSeries)
 	forgetPeak()
 
 	began := time.Now()
-	w := newWindow(crowded{d.Client}, o.pictures)
+	w := newWindow(d, o.pictures)
 	defer w.session.Close()
 	fmt.Printf("| 1920×1080, a CT of 512×512×600 | |\n|---|---|\n| Start to a worklist of %d series | %.0f ms |\n", listedSeries, milliseconds(time.Since(began)))
 

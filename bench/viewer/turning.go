@@ -23,7 +23,7 @@ func timeTurning(o options) {
 	d := serve(o.voxroom)
 	defer d.stop()
 	id := d.analyse(turnedCT)
-	w := newWindow(d.Client, o.pictures)
+	w := newWindow(d, o.pictures)
 	defer w.session.Close()
 	w.ui.Thorough = true
 	w.session.Open(id)

@@ -22,13 +22,26 @@ type window struct {
 	session  *viewer.Session
 	ui       *panels.UI
 	screen   render.Screen
-	pictures string // the folder for photographs, if they are wanted
+	news     chan struct{}
+	pictures string        // the folder for photographs, if they are wanted
+	longest  time.Duration // of the frames since it was last cleared
 }
 
+// nothing is a series that has no images, so that no other opens by itself.
+const nothing = "0"
+
 // newWindow returns a window of 1920×1080 that shows the worklist, with nothing open.
-func newWindow(daemon viewer.Daemon, pictures string) *window {
-	w := &window{screen: render.NewOffscreen(image.Pt(1920, 1080)), pictures: pictures}
-	w.session = viewer.NewSession(context.Background(), daemon, viewer.Options{Open: viewer.Request{Series: "0"}, Limits: render.Limits(), Wake: func() {}})
+func newWindow(d *daemon, pictures string) *window {
+	w := &window{screen: render.NewOffscreen(image.Pt(1920, 1080)), news: make(chan struct{}, 1), pictures: pictures}
+	w.session = viewer.NewSession(context.Background(), d, viewer.Options{
+		Open: viewer.Request{Series: nothing}, Limits: render.Limits(), ReadLabels: viewer.LabelsBy(d.voxroom, d.path("socket")),
+		Wake: func() {
+			select {
+			case w.news <- struct{}{}:
+			default:
+			}
+		},
+	})
 	w.ui = must(panels.New(w.session, 1))
 	w.until(func() bool { return !w.session.Connecting() })
 	return w
@@ -36,22 +49,34 @@ func newWindow(daemon viewer.Daemon, pictures string) *window {
 
 // frame draws the window to the end, and reports whether it asks to be drawn again.
 func (w *window) frame() (again bool) {
-	defer gl.Finish()
-	return w.ui.Frame(w.screen)
-}
-
-// until draws frames until a condition holds, and returns how long that took.
-func (w *window) until(holds func() bool) time.Duration {
 	began := time.Now()
-	for done := false; !done; done = holds() {
-		w.frame()
-	}
-	return time.Since(began)
+	again = w.ui.Frame(w.screen)
+	gl.Finish()
+	w.longest = max(w.longest, time.Since(began))
+	return again
 }
 
-func (w *window) settle() time.Duration {
-	return w.until(func() bool { return must(w.session.Settled()) })
+// until draws as the real window does, until all input is taken and a condition holds. It returns how long that took.
+func (w *window) until(holds func() bool) time.Duration {
+	for began := time.Now(); ; {
+		again := w.frame()
+		if imgui.CurrentContext().InputEventsQueue().Size == 0 && holds() {
+			return time.Since(began)
+		} else if again {
+			continue
+		}
+		select {
+		case <-w.news:
+		case <-time.After(time.Minute):
+			w.photograph("stuck")
+			check(errors.New("nothing has happened for a minute"))
+		}
+	}
 }
+
+func (w *window) settled() bool { return must(w.session.Settled()) }
+
+func (w *window) settle() time.Duration { return w.until(w.settled) }
 
 func (w *window) finish() {
 	for w.frame() {

@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"voxroom/internal/api"
+	"voxroom/viewer"
 	"voxroom/viewer/display"
 	"voxroom/viewer/remote"
 	"voxroom/viewer/render"
@@ -75,7 +76,11 @@ func newCommand(started *bool) *cobra.Command {
 			if check {
 				return printRenderer(cmd)
 			}
-			options.Daemon, options.ReadLabels = api.NewClient(socket), labelReader(socket)
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			options.Daemon, options.ReadLabels = api.NewClient(socket), viewer.LabelsBy(filepath.Join(filepath.Dir(self), "voxroom"), socket)
 			if screenshot != "" {
 				return saveScreenshot(cmd.Context(), options, screenshot)
 			}
