@@ -82,49 +82,54 @@ func (s *Session) sendNext() {
 	}
 }
 
-// deliver sends until the daemon answers. If it cannot store the edit, as on a full disk, the edit
-// goes to the back of the queue, so that one which always fails holds up no other.
+// deliver sends until the daemon answers.
 func (s *Session) deliver(edit waitingSave, r request) {
-	q := &s.saves
 	for reported := ""; ; {
 		err := r.send(s.ctx)
 		refusal, answered := errors.AsType[*api.Error](err)
-		failed := answered && refusal.Status >= http.StatusInternalServerError
-		if failed || err != nil && !answered {
-			if err.Error() != reported {
-				reported = err.Error()
-				s.post(s.ctx, func() { q.delay = err })
-			}
-			if !pause(s.ctx, retryPause) {
-				return
-			} else if !failed {
-				continue
-			}
+		if err == nil || answered && refusal.Status < http.StatusInternalServerError {
+			s.post(s.ctx, func() { s.conclude(edit, r, refusal) })
+			return
 		}
-		s.post(s.ctx, func() {
-			switch superseded := q.find(edit.key) >= 0; {
-			case failed && !superseded:
-				q.waiting = append(q.waiting, edit)
-			case failed:
-			case err != nil:
-				s.notify("An edit could not be saved", err)
-				// What is gone, or has been changed by another, leaves nothing to save.
-				if !superseded && refusal.Status != http.StatusNotFound && refusal.Status != http.StatusConflict {
-					if q.refused == nil {
-						q.refused = map[string]refusedSave{}
-					}
-					q.refused[edit.key] = refusedSave{edit.series, err}
-				}
-			case r.done != nil:
-				r.done()
-			}
-			if q.sending = false; !failed {
-				q.delay = nil
-			}
-			s.sendNext()
-		})
-		return
+		if err.Error() != reported {
+			reported = err.Error()
+			s.post(s.ctx, func() { s.saves.delay = err })
+		}
+		if !pause(s.ctx, retryPause) {
+			return
+		}
+		if answered {
+			s.post(s.ctx, func() { s.postpone(edit) })
+			return
+		}
 	}
+}
+
+// conclude takes in that the daemon has an edit or, with a refusal, that it never will.
+func (s *Session) conclude(edit waitingSave, r request, refusal *api.Error) {
+	q := &s.saves
+	if refusal != nil {
+		s.notify("An edit could not be saved", refusal)
+		// What is gone, or has been changed by another, leaves nothing to save.
+		if q.find(edit.key) < 0 && refusal.Status != http.StatusNotFound && refusal.Status != http.StatusConflict {
+			q.refused[edit.key] = refusedSave{edit.series, refusal}
+		}
+	} else if r.done != nil {
+		r.done()
+	}
+	q.sending, q.delay = false, nil
+	s.sendNext()
+}
+
+// postpone puts an edit that the daemon could not store, as on a full disk, at the back of the
+// queue, so that one which always fails holds up no other.
+func (s *Session) postpone(edit waitingSave) {
+	q := &s.saves
+	if q.find(edit.key) < 0 {
+		q.waiting = append(q.waiting, edit)
+	}
+	q.sending = false
+	s.sendNext()
 }
 
 // underWay counts the edits that are being computed, wait or are being sent.

@@ -102,7 +102,7 @@ type Session struct {
 // NewSession starts to follow a daemon's worklist, and keeps trying if there is no daemon.
 func NewSession(ctx context.Context, daemon Daemon, options Options) *Session {
 	s := &Session{daemon: daemon, options: options, wanted: options.Open}
-	s.Nib.Radius = usualBrush
+	s.Nib.Radius, s.saves.refused = usualBrush, map[string]refusedSave{}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	if len(options.Import) > 0 {
 		s.Import(options.Import)
