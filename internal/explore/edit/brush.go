@@ -37,17 +37,67 @@ func (b Brush) Sweep(h *volume.Header, from, to volume.Vec) *structure.Mask {
 	local := func(step volume.Vec) volume.Vec {
 		return volume.Vec{axes[0].Dot(step), axes[1].Dot(step), axes[2].Dot(step)}
 	}
-	box, path, column := structure.Around(h, corners), local(to.Sub(from)), local(g.Column)
-	return structure.FromRows(h.Dims, box, func(j, k int, line []bool) {
-		first := local(g.Position(float64(box.Low[0]), float64(j), k).Sub(from))
-		for n := range line {
-			p := first.Add(column.Scale(float64(n)))
-			p = p.Sub(path.Scale(min(max(p.Dot(path)/max(path.Dot(path), 1e-12), 0), 1)))
-			if b.Ball {
-				line[n] = p.Dot(p) <= 1
-			} else {
-				line[n] = p[0]*p[0]+p[1]*p[1] <= 1 && math.Abs(p[2]) <= 1
+	box, path, column := structure.Around(h, corners).Padded([3]int{}, h.Dims), local(to.Sub(from)), local(g.Column)
+	mask, whole := structure.NewBuilder(h.Dims), stretch{0, float64(h.Dims[0] - 1)}
+	for k := box.Low[2]; k < box.High[2]; k++ {
+		for j := box.Low[1]; j < box.High[1]; j++ {
+			first, step, row := local(g.Position(0, float64(j), k).Sub(from)), column, whole
+			if !b.Ball {
+				row = row.between(first[2], step[2], -1, 1)
+				first[2], step[2], path[2] = 0, 0, 0
+			}
+			if row = row.near(first, step, path); !row.empty() {
+				mask.Add(j, k, int(math.Ceil(row.low)), int(row.high)+1)
 			}
 		}
-	})
+	}
+	return mask.Mask()
+}
+
+// stretch is the points first + n·step of a line for n from low to high.
+type stretch struct{ low, high float64 }
+
+var nowhere = stretch{math.Inf(1), math.Inf(-1)}
+
+func (s stretch) empty() bool { return s.low > s.high }
+
+func (s stretch) cut(low, high float64) stretch {
+	if s = (stretch{max(s.low, low), min(s.high, high)}); s.empty() {
+		return nowhere
+	}
+	return s
+}
+
+// between returns the part where least ≤ first + n·step ≤ most.
+func (s stretch) between(first, step, least, most float64) stretch {
+	if step != 0 {
+		a, b := (least-first)/step, (most-first)/step
+		return s.cut(min(a, b), max(a, b))
+	} else if first < least || first > most {
+		return nowhere
+	}
+	return s
+}
+
+// inBall returns the part that lies in the unit ball.
+func (s stretch) inBall(first, step volume.Vec) stretch {
+	a, b, c := step.Dot(step), first.Dot(step), first.Dot(first)-1
+	if a == 0 {
+		return s.between(c, 0, -1, 0)
+	} else if b*b < a*c {
+		return nowhere
+	}
+	root := math.Sqrt(b*b - a*c)
+	return s.cut((-b-root)/a, (-b+root)/a)
+}
+
+// near returns the part within 1 of the segment from 0 to path. That shape is two balls and a
+// cylinder, and as it is convex, their parts join up.
+func (s stretch) near(first, step, path volume.Vec) stretch {
+	start, end, middle := s.inBall(first, step), s.inBall(first.Sub(path), step), nowhere
+	if square := path.Dot(path); square > 0 {
+		along, pace := first.Dot(path)/square, step.Dot(path)/square
+		middle = s.between(along, pace, 0, 1).inBall(first.Sub(path.Scale(along)), step.Sub(path.Scale(pace)))
+	}
+	return stretch{min(start.low, end.low, middle.low), max(start.high, end.high, middle.high)}
 }

@@ -36,6 +36,34 @@ func TestBrushPaintsOneSliceOrABall(t *testing.T) {
 	}
 }
 
+func TestBrushCoversAllNearItsPathOnAnyPlane(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	vec := func() volume.Vec {
+		return volume.Vec{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
+	}
+	axes := []volume.Vec{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}
+	for n := range 48 {
+		b := edit.Brush{Right: axes[n%3], Down: axes[(n+1)%3], Radius: 3 + 9*random.Float64(), Ball: n%2 == 0}
+		if n >= 24 {
+			b.Right = vec().Unit()
+			b.Down = b.Right.Cross(vec()).Unit()
+		}
+		normal, from := b.Right.Cross(b.Down), vec().Scale(8)
+		path := b.Right.Scale(15 * random.NormFloat64()).Add(b.Down.Scale(float64(n / 6 % 2 * 11)))
+		thickness := math.Abs(normal[0]) + math.Abs(normal[1]) + 3*math.Abs(normal[2])
+		want := where(func(p volume.Vec) bool {
+			p = p.Sub(from)
+			if p = p.Sub(path.Scale(min(max(p.Dot(path)/path.Dot(path), 0), 1))); b.Ball {
+				return p.Norm() <= b.Radius
+			}
+			return math.Hypot(p.Dot(b.Right), p.Dot(b.Down)) <= b.Radius && math.Abs(p.Dot(normal)) <= thickness/2
+		})
+		if got := b.Sweep(header, from, from.Add(path)); !got.Equal(want) {
+			t.Errorf("%+v painted %d voxels, want %d", b, got.Count(), want.Count())
+		}
+	}
+}
+
 func TestFinestBrushHitsTheVoxelUnderItOnAnyPlane(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	vec := func() volume.Vec {
