@@ -74,7 +74,7 @@ func (r *Reading) ExportPreviews(dir string, finish mesh.Finish) {
 // export writes in the background. The window does not close until it is done.
 func (s *Session) export(write func() (folder string, err error)) {
 	s.exporting = true
-	s.work(func() func() {
+	s.work("", func() func() {
 		folder, err := write()
 		return func() {
 			if s.exporting = false; err != nil {

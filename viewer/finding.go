@@ -244,7 +244,7 @@ func (l *KeptList) Keep() {
 	}
 	l.keeping = true
 	scan, index, atlas, table, found, named := r.Scan, r.Index, s.Drawn(), s.Table(), l.shownCodes(), l.shownNamed()
-	r.session.work(func() func() {
+	r.session.work(l.series, func() func() {
 		var err error
 		for n := 0; n < len(found) && err == nil; n++ {
 			var member [analysis.MaxCodes]bool

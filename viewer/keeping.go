@@ -140,7 +140,9 @@ func (l *KeptList) follow() {
 func (l *KeptList) adopt(list []listed) {
 	for _, k := range l.all {
 		if k.Stored.Version > 0 && !slices.ContainsFunc(list, func(s listed) bool { return s.ID == k.Stored.ID }) {
-			k.removed, k.Stored.Deleted = true, true
+			if k.Stored.Deleted = true; !k.removed {
+				k.removed, k.adopted = true, k.adopted+1
+			}
 		}
 	}
 	first := len(l.all) == 0
@@ -153,8 +155,9 @@ func (l *KeptList) adopt(list []listed) {
 			n, l.all = len(l.all), append(l.all, &Kept{volume: s.Volume})
 		}
 		k := l.all[n]
-		k.Stored, k.Content, k.preview, k.adopted, k.awaited = s.Structure, *s.content, nil, k.adopted+1, l.listing.edits != l.opening
+		k.Stored, k.Content, k.preview, k.adopted, k.awaited = s.Structure, *s.content, nil, k.adopted+1, !l.arriving
 	}
+	l.arriving = false
 	if all := l.All(); first && len(all) > 0 && !l.chosen {
 		l.mode, l.selected = List, all[0]
 	}

@@ -48,7 +48,7 @@ type KeptList struct {
 	r        *Reading
 	series   string
 	revision int
-	opening  int     // the row's count of edits at the start
+	arriving bool    // the structures from before this visit have yet to be listed
 	all      []*Kept // of every volume, those that were removed too
 	selected *Kept
 	drawing  bool // a brush is down
@@ -60,7 +60,7 @@ type KeptList struct {
 }
 
 func newKeptList(r *Reading) *KeptList {
-	return &KeptList{r: r, series: r.Series.ID, revision: r.Series.Revision, opening: r.Series.Edits}
+	return &KeptList{r: r, series: r.Series.ID, revision: r.Series.Revision, arriving: r.Series.Edits > 0 || r.session.saves.underWayIn(r.Series.ID)}
 }
 
 // current reports whether the list is that of the scan which its reading shows.

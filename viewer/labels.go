@@ -44,7 +44,7 @@ type LabelImport struct {
 func (l *KeptList) ImportLabels(files []string, trust bool) *LabelImport {
 	job, s := &LabelImport{Files: files}, l.r.session
 	on := api.VolumeRef{Series: l.series, Revision: l.revision, Index: l.r.Index}
-	s.work(func() func() {
+	s.work(l.series, func() func() {
 		labels, err := s.options.ReadLabels(s.ctx, on, files, trust)
 		var found []Found
 		for _, label := range labels.Structures {

@@ -86,7 +86,7 @@ func (l *KeptList) Refine(k *Kept) {
 	}
 	l.keeping = true
 	s, before, spacing := l.r.session, k.Draft, l.r.Scan.Grid().Spacing()
-	s.work(func() func() {
+	s.work(l.series, func() func() {
 		seeded := before.Seeded(spacing)
 		return func() {
 			if l.keeping = false; k.Draft == before && l.holds(k) && s.Reading == l.r && !l.drawing {
@@ -167,7 +167,7 @@ func (l *KeptList) learn() {
 	}
 	l.learning = true
 	p, crosshair := l.pupil, r.Crosshair
-	s.work(func() func() {
+	s.work(l.series, func() func() {
 		found, err := p.learn(drafts, crosshair, func(planes *structure.Mask, found []*structure.Mask) {
 			previews := make([]*structure.Mask, len(drafts))
 			for n, d := range drafts {

@@ -13,7 +13,11 @@ type listing struct {
 // here. prepare runs at once; its result runs on another goroutine, and that one's in [Session.Update].
 func (l *listing) follow(r *Reading, trouble *error, prepare func() func(context.Context) (adopt func(), err error)) {
 	s := r.session
-	if l.asking || l.edits == r.Series.Edits || r.Scan == nil || r.Withdrawn || l.changes > 0 && s.saves.underWay() > 0 {
+	if l.asking || l.edits == r.Series.Edits || r.Scan == nil || r.Withdrawn {
+		return
+	}
+	// Edits from an earlier visit count too: a change to a list from before them would conflict with them.
+	if s.saves.underWayIn(r.Series.ID) && (l.changes > 0 || !s.saves.stalled()) {
 		return
 	}
 	l.asking, l.edits = true, r.Series.Edits

@@ -165,7 +165,9 @@ func (r *Reading) adopt(list []api.Measurement) {
 	own := r.measured
 	for _, m := range own.all {
 		listed := slices.ContainsFunc(list, func(other api.Measurement) bool { return other.ID == m.stored.ID })
-		m.removed = m.removed || !listed && m.stored.Version > 0 && m != own.held
+		if !m.removed && !listed && m.stored.Version > 0 && m != own.held {
+			m.removed, m.adopted = true, m.adopted+1
+		}
 	}
 	for _, stored := range list {
 		if len(stored.Points) != stored.Shape.Points() || len(stored.Points) == 0 {

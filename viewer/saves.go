@@ -23,9 +23,9 @@ type request struct {
 // saves is the queue of edits. It outlives the series that they were made in.
 type saves struct {
 	waiting []waitingSave
-	sending bool
-	working int   // edits that are still being computed
-	delay   error // why the edit being sent has not arrived
+	sending *waitingSave
+	working []string // the series of each edit that is still being computed
+	delay   error    // why the edit being sent has not arrived
 	// refused holds, by key, the edits that the daemon turned down. Each stays unsaved until a later
 	// edit of the same thing gets through.
 	refused map[string]refusedSave
@@ -58,13 +58,16 @@ func (q *saves) find(key string) int {
 	return slices.IndexFunc(q.waiting, func(w waitingSave) bool { return w.key == key })
 }
 
-// work computes an edit on another goroutine, and applies it in [Session.Update]. It is unsaved until then.
-func (s *Session) work(compute func() (apply func())) {
-	s.saves.working++
+// work computes an edit of a series on another goroutine, and applies it in [Session.Update]. It is unsaved until then.
+// Work that changes no series, such as an export, names none.
+func (s *Session) work(series string, compute func() (apply func())) {
+	q := &s.saves
+	q.working = append(q.working, series)
 	s.active.Go(func() {
 		apply := compute()
 		s.post(s.ctx, func() {
-			s.saves.working--
+			n := slices.Index(q.working, series)
+			q.working = slices.Delete(q.working, n, n+1)
 			apply()
 		})
 	})
@@ -72,11 +75,11 @@ func (s *Session) work(compute func() (apply func())) {
 
 func (s *Session) sendNext() {
 	q := &s.saves
-	for !q.sending && len(q.waiting) > 0 {
+	for q.sending == nil && len(q.waiting) > 0 {
 		edit := q.waiting[0]
-		q.waiting, q.sending = q.waiting[1:], true
-		next := edit.prepare()
-		if q.sending = next.send != nil; q.sending {
+		q.waiting = slices.Delete(q.waiting, 0, 1) // which clears its place, so that its series can be freed
+		if next := edit.prepare(); next.send != nil {
+			q.sending = &edit
 			s.active.Go(func() { s.deliver(edit, next) })
 		}
 	}
@@ -117,7 +120,7 @@ func (s *Session) conclude(edit waitingSave, r request, refusal *api.Error) {
 	} else if r.done != nil {
 		r.done()
 	}
-	q.sending, q.delay = false, nil
+	q.sending, q.delay = nil, nil
 	s.sendNext()
 }
 
@@ -128,16 +131,28 @@ func (s *Session) postpone(edit waitingSave) {
 	if q.find(edit.key) < 0 {
 		q.waiting = append(q.waiting, edit)
 	}
-	q.sending = false
+	q.sending = nil
 	s.sendNext()
 }
 
 // underWay counts the edits that are being computed, wait or are being sent.
 func (q *saves) underWay() int {
-	if q.sending {
-		return len(q.waiting) + q.working + 1
+	if q.sending != nil {
+		return len(q.waiting) + len(q.working) + 1
 	}
-	return len(q.waiting) + q.working
+	return len(q.waiting) + len(q.working)
+}
+
+// underWayIn reports whether any of those belongs to a series.
+func (q *saves) underWayIn(series string) bool {
+	return q.sending != nil && q.sending.series == series || slices.Contains(q.working, series) ||
+		slices.ContainsFunc(q.waiting, func(w waitingSave) bool { return w.series == series })
+}
+
+// stalled reports whether the daemon is there but cannot store an edit, which may last.
+func (q *saves) stalled() bool {
+	_, answered := errors.AsType[*api.Error](q.delay)
+	return answered
 }
 
 // refusalIn returns why an edit in a series was turned down, or nil.

@@ -92,7 +92,7 @@ func (l *KeptList) Withdraw(p api.Parcel) {
 
 func (l *KeptList) changeOutbox(failure string, change func(*Session) (api.Parcel, error)) {
 	s := l.r.session
-	s.work(func() func() {
+	s.work("", func() func() {
 		parcel, err := change(s)
 		return func() {
 			if l.sending.own = parcel.ID; err != nil {

@@ -32,6 +32,24 @@ func TestUndoLeavesWhatSomeoneElseHasChangedSince(t *testing.T) {
 	}
 }
 
+func TestUndoDoesNotBringBackWhatSomeoneElseHasDeleted(t *testing.T) {
+	d := reading(t, phantom())
+	d.Reading.Kept.Rename(d.keepMarker(0), "Mine", false)
+	d.drag(&viewer.Ruler{Shape: api.Length}, viewer.Axial, volume.Vec{}, volume.Vec{20, 0, 0})
+	d.drag(&viewer.Ruler{}, viewer.Axial, volume.Vec{20, 0, 0}, volume.Vec{30, 0, 0})
+	d.finish()
+	other := d.again("a")
+	other.Reading.Kept.Remove(other.Reading.Kept.All()[0])
+	other.Reading.Remove(other.Reading.Measurements()[0])
+	other.finish()
+	gone := func() bool { return len(d.Reading.Kept.All())+len(d.Reading.Measurements()) == 0 }
+	for d.await("their deletions", gone); d.Reading.History.CanUndo(); {
+		if d.Reading.History.Undo(); !gone() {
+			t.Fatal("it is back")
+		}
+	}
+}
+
 func TestOnlyTheViewerThatDrewStrokesLearnsThem(t *testing.T) {
 	onlooker := analysed(t)
 	d := onlooker.again("a")

@@ -82,12 +82,17 @@ func (d *desktop) do(format string, args ...any) {
 // doUnseen runs xdotool commands while the viewer is stopped, as it seems to be during a slow frame.
 func (d *desktop) doUnseen(format string, args ...any) {
 	d.t.Helper()
+	d.whileStopped(func() { d.send(fmt.Sprintf(format, args...)) })
+}
+
+func (d *desktop) whileStopped(act func()) {
+	d.t.Helper()
 	must(d.t, syscall.Kill(d.viewer, syscall.SIGSTOP))
 	defer func() {
 		must(d.t, syscall.Kill(d.viewer, syscall.SIGCONT))
 		d.rest()
 	}()
-	d.send(fmt.Sprintf(format, args...))
+	act()
 }
 
 func (d *desktop) send(commands string) {
