@@ -162,7 +162,7 @@ func (t *trial) useTree() {
 	t.once("Show a tree node", click)
 	io.AddKeyEvent(imgui.ModCtrl, false)
 	t.expect(r.Previewed() == 1)
-	t.steps("Narrow and widen it", 4, t.settled, func(n int) { t.ui.Pressed([]string{"n", "w"}[n%2]) })
+	t.steps("Narrow and widen it", 4, t.shown, func(n int) { t.ui.Pressed([]string{"n", "w"}[n%2]) })
 	t.once("Split it", func() { tree.ToggleSplit(tree.Current()) })
 	t.once("Undo that", func() { t.ui.Pressed("ctrl+z") })
 	t.once("Keep only the connected part", func() { t.ui.Pressed("p") })
@@ -195,7 +195,7 @@ func (t *trial) clickAndWheel() {
 	t.once("Click in the lung", click)
 	t.expect(l.Region().Mask != nil)
 	io.AddKeyEvent(imgui.ModCtrl, true)
-	t.steps("Narrow and widen the region", 2, t.settled, func(n int) { io.AddMouseWheelEvent(0, float32(2*n-1)) })
+	t.steps("Narrow and widen the region", 2, t.shown, func(n int) { io.AddMouseWheelEvent(0, float32(2*n-1)) })
 	io.AddKeyEvent(imgui.ModCtrl, false)
 	t.photograph("click")
 	t.once("Keep the region", func() { t.ui.Pressed("k") })
@@ -234,7 +234,7 @@ func (t *trial) correct() {
 		t.drawn("Confine it to a box", viewer.Coronal, volume.Vec{0.2, 0.5, 0.05}, volume.Vec{0.8, 0.5, 0.9})
 	})
 	changes(func() {
-		t.steps("Undo and redo that", 3, t.settled, func(n int) { t.ui.Pressed([]string{"ctrl+z", "ctrl+y"}[n%2]) })
+		t.steps("Undo and redo that", 3, t.shown, func(n int) { t.ui.Pressed([]string{"ctrl+z", "ctrl+y"}[n%2]) })
 	})
 	check(t.session.Flush(time.Minute))
 	t.steps("Outline it, until that is stored", 1, t.saved, func(int) { l.Change(k, func(c *viewer.Content) { c.Outline = true }) })
@@ -245,7 +245,7 @@ func (t *trial) correct() {
 
 func (t *trial) saved() bool {
 	edits, _ := t.session.Unsaved()
-	return edits == 0 && t.settled()
+	return edits == 0 && t.shown()
 }
 
 func (t *trial) drawStrokes() {
@@ -305,6 +305,7 @@ func (t *trial) switchSeries(ct, head string) {
 	t.once("Switch to the MR, and find the brain", func() { t.session.Open(head) })
 	t.expect(t.session.Reading.NamedRows()[0].Mask.Count() > 0)
 	t.photograph("brain")
-	t.once("Switch back to the CT and its structures", func() { t.session.Open(ct) })
+	t.steps("Switch back to the CT, to its first slice", 1, t.showsImage, func(int) { t.session.Open(ct) })
+	t.once("and on to its kept structures", func() {})
 	t.expect(len(t.session.Reading.Kept.All()) == 3)
 }

@@ -62,7 +62,7 @@ func (w *window) timeBrush() {
 	painting, drawn := w.drag(620, 300), w.session.Reading.SolidMasks
 	shown := w.until(func() bool {
 		now := w.session.Reading.SolidMasks
-		return now[len(now)-1].Mask != drawn[len(drawn)-1].Mask
+		return now[len(now)-1].Mask != drawn[len(drawn)-1].Mask && !w.ui.Preparing()
 	})
 	fmt.Printf("| Painting with the brush | %.0f frames a second |\n| End of the stroke to the first 3D picture | %.0f ms |\n", 1/painting.Seconds(), milliseconds(shown))
 }

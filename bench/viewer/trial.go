@@ -105,7 +105,7 @@ func (t *trial) steps(name string, count int, done func() bool, act func(step in
 }
 
 // once times an action until all the work that follows from it is done.
-func (t *trial) once(name string, act func()) { t.steps(name, 1, t.settled, func(int) { act() }) }
+func (t *trial) once(name string, act func()) { t.steps(name, 1, t.shown, func(int) { act() }) }
 
 func always() bool { return true }
 

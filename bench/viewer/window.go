@@ -74,9 +74,10 @@ func (w *window) until(holds func() bool) time.Duration {
 	}
 }
 
-func (w *window) settled() bool { return must(w.session.Settled()) }
+// shown reports whether all work is done, and the 3D view has its first picture of the result.
+func (w *window) shown() bool { return must(w.session.Settled()) && !w.ui.Preparing() }
 
-func (w *window) settle() time.Duration { return w.until(w.settled) }
+func (w *window) settle() time.Duration { return w.until(w.shown) }
 
 func (w *window) finish() {
 	for w.frame() {

@@ -144,22 +144,22 @@ func (u *UI) drawTile(n int, tile viewer.Tile, at image.Rectangle) {
 }
 
 func (u *UI) drawSolid(r *viewer.Reading, plane slice.Plane, at image.Rectangle) {
-	p, scene := &u.panes, r.Scene(plane)
-	if scene.Grey == nil {
-		u.screen.Blacken(at)
-		u.notice(at, "", "Preparing the 3D view…")
-		return
+	var picture *render.Picture
+	var again bool
+	var err error
+	if scene := r.Scene(plane); scene.Grey != nil {
+		picture, again, err = u.panes.raycaster.Draw(scene, u.pace())
 	}
-	pace := u.pace()
-	picture, finished, err := p.raycaster.Draw(scene, pace)
-	if err != nil {
+	switch u.unfinished = u.unfinished || again; { // a drag ends with an event, which brings the next frame
+	case err != nil:
 		u.screen.Blacken(at)
 		u.notice(at, "No 3D view", err.Error())
-		return
+	case picture == nil:
+		u.screen.Blacken(at)
+		u.notice(at, "", "Preparing the 3D view…")
+	default:
+		u.screen.Show(picture, at)
 	}
-	u.screen.Show(picture, at)
-	// A drag ends with an event, which brings the next frame.
-	u.unfinished = u.unfinished || !finished && pace == render.Resting
 }
 
 func (u *UI) pace() render.Pace {

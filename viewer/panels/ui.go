@@ -94,6 +94,9 @@ func (u *UI) Frame(screen render.Screen) (again bool) {
 	return u.unfinished
 }
 
+// Preparing reports whether the 3D view is still working out the surfaces of its structures.
+func (u *UI) Preparing() bool { return u.panes.raycaster.Preparing() }
+
 // follow lets go of all that belonged to the series before.
 func (u *UI) follow(r *viewer.Reading) {
 	if r != u.reading {
@@ -101,7 +104,9 @@ func (u *UI) follow(r *viewer.Reading) {
 		u.panes.forget()
 	}
 	var structures *viewer.Structures
-	if r != nil {
+	if r == nil {
+		u.kept = keptPanel{}
+	} else {
 		if structures = r.Structures(); u.kept.of != r.Kept {
 			u.kept = keptPanel{of: r.Kept}
 		}

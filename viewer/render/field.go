@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"image"
+	"time"
 
 	"github.com/go-gl/gl/v3.3-core/gl"
 
@@ -20,7 +21,8 @@ type field struct {
 	scratch                                 *Picture
 	framebuffer                             uint32
 	labels                                  *solid.Labels // in codes
-	holds                                   contents
+	holds                                   contents      // once the steps are done
+	steps                                   []func()      // each short enough for a frame
 }
 
 // contents is what a field was made of.
@@ -53,7 +55,8 @@ func sources(scene solid.Scene) (definitions string) {
 	return definitions
 }
 
-func (f *field) update(scene solid.Scene, shaders programs) error {
+// plan queues the steps that bring the field up to date with a scene. There must be none left from the last.
+func (f *field) plan(scene solid.Scene, shaders programs) error {
 	along, alongErr := shaders.get(sources(scene), "codes.glsl", "looks.glsl", "smooth_along.frag")
 	within, withinErr := shaders.get("", "smooth_within.frag")
 	if err := errors.Join(alongErr, withinErr); err != nil {
@@ -66,18 +69,41 @@ func (f *field) update(scene solid.Scene, shaders programs) error {
 		*h = contents{grid: grid}
 		f.field.load(grid.Dims, nil)
 	}
-	stale := f.takeTable(scene).Union(f.loadMasks(scene.Masks, cells))
+	stale := f.takeTable(scene).Union(f.planMasks(scene.Masks, cells))
 	f.looks.load([3]int{analysis.MaxCodes, 2}, looks(scene, h.channels))
 	if stale.Empty() {
 		return nil
 	}
-	clearances := cells.Clearances(h.codeFillings, h.maskFillings)
-	stale = stale.Padded([3]int{1, 1, 1}, grid.Dims).Union(cells.Differences(h.clearances, clearances))
-	h.clearances = clearances
-	f.clearances.load(cells.Dims, clearances)
-	f.smooth(stale.Padded([3]int{}, grid.Dims), cells, along, within)
+	f.steps = append(f.steps, func() {
+		clearances := cells.Clearances(h.codeFillings, h.maskFillings)
+		stale = stale.Padded([3]int{1, 1, 1}, grid.Dims).Union(cells.Differences(h.clearances, clearances)).Padded([3]int{}, grid.Dims)
+		h.clearances = clearances
+		f.clearances.load(cells.Dims, clearances)
+		for k := stale.Low[2]; k < stale.High[2]; k += cells.Side {
+			slab := stale
+			slab.Low[2], slab.High[2] = k, min(k+cells.Side, stale.High[2])
+			f.steps = append(f.steps, func() { f.smooth(slab, cells, along, within) })
+		}
+	})
 	return nil
 }
+
+func (f *field) busy() bool { return len(f.steps) > 0 }
+
+// work takes steps, at least one, until they are done or have taken so long.
+func (f *field) work(budget time.Duration) {
+	for began := time.Now(); f.busy(); {
+		step := f.steps[0]
+		f.steps[0], f.steps = nil, f.steps[1:] // so that its masks can be freed
+		step()
+		if gl.Finish(); time.Since(began) >= budget {
+			return
+		}
+	}
+}
+
+// forget has the next plan start from nothing.
+func (f *field) forget() { f.holds, f.steps = contents{}, nil }
 
 func looks(scene solid.Scene, channels [analysis.MaxCodes]uint8) []float32 {
 	entries := make([]float32, 4*2*analysis.MaxCodes)
@@ -123,8 +149,8 @@ func (f *field) takeTable(scene solid.Scene) (stale structure.Box) {
 	return stale
 }
 
-// loadMasks returns the part of the field that is now out of date.
-func (f *field) loadMasks(masks *solid.Masks, cells solid.Cells) (stale structure.Box) {
+// planMasks queues the sending of masks, and returns the part of the field that is now out of date.
+func (f *field) planMasks(masks *solid.Masks, cells solid.Cells) (stale structure.Box) {
 	h, old := &f.holds, f.holds.masks
 	h.masks, stale = masks, structure.Box{High: h.grid.Dims}
 	switch {
@@ -142,8 +168,10 @@ func (f *field) loadMasks(masks *solid.Masks, cells solid.Cells) (stale structur
 	}
 	var texels []uint32
 	for slab := stale.Low[2] / cells.Side; slab*cells.Side < stale.High[2]; slab++ {
-		texels = masks.Slab(texels, cells, slab, h.maskFillings)
-		f.layers.loadSlices(slab*cells.Side, len(texels)/(h.grid.Dims[0]*h.grid.Dims[1]), texels)
+		f.steps = append(f.steps, func() {
+			texels = masks.Slab(texels, cells, slab, h.maskFillings)
+			f.layers.loadSlices(slab*cells.Side, len(texels)/(h.grid.Dims[0]*h.grid.Dims[1]), texels)
+		})
 	}
 	return stale
 }

@@ -85,3 +85,29 @@ func TestEditsOfMasksEndInThePictureOfAFreshStart(t *testing.T) {
 		}
 	}
 }
+
+func TestWhileStructuresArePreparedNoOtherScanShowsAndNothingIsLeftOver(t *testing.T) {
+	s, g := newStudio(t), viewertest.Axial()
+	render.Hurry(t)
+	first, second := s.scene(g, map[int]explore.Layer{viewertest.LeftCode: red}), s.scene(g, map[int]explore.Layer{viewertest.HeadCode: green})
+	masked, scan := first, slice.NewScan(viewertest.Phantom(g))
+	masked.Masks = solid.NewMasks(scan, []explore.MaskLayer{ball(g, viewertest.Markers[1], 20, veil)}, first.Labels, render.Limits())
+	for _, last := range []solid.Scene{first, masked, second} {
+		s.raycaster.Forget()
+		want := s.draw(last, render.Whole)
+		for _, calls := range []int{1, 9, 20} {
+			s.draw(first, render.Whole)
+			for range calls {
+				if picture, _, err := s.raycaster.Draw(masked, render.Moving); picture == nil || err != nil {
+					t.Fatalf("the scan's last picture is gone: %v", err)
+				}
+			}
+			if picture, _, _ := s.raycaster.Draw(last, render.Resting); last == second && picture != nil {
+				t.Error("a picture stands before the next scan's structures are ready")
+			}
+			if !bytes.Equal(s.draw(last, render.Resting).Pix, want.Pix) {
+				t.Errorf("interrupted after %d frames, the picture is not that of a fresh start", calls)
+			}
+		}
+	}
+}

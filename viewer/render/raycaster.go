@@ -14,7 +14,7 @@ import (
 )
 
 // frameBudget is how long the 3D view may hold up one frame.
-const frameBudget = 30 * time.Millisecond
+var frameBudget = 30 * time.Millisecond
 
 // minStrip is the fewest rows to sharpen at once: one row of a software renderer's tiles.
 const minStrip = 64
@@ -45,8 +45,10 @@ type Raycaster struct {
 	loaded          *solid.Grey
 
 	scene    solid.Scene
-	sharp    int     // rows of the picture that are finished
-	perPixel float64 // seconds that a ray has lately taken
+	pictured *solid.Grey // of the scan that the picture shows
+	begun    bool        // the picture shows the scene, if only coarsely
+	sharp    int         // rows of the picture that are finished
+	perPixel float64     // seconds that a ray has lately taken
 }
 
 // NewRaycaster returns a raycaster for the current context.
@@ -58,49 +60,78 @@ func NewRaycaster() *Raycaster {
 	return r
 }
 
-// Draw returns the picture of a scene, which must have its Grey, and whether it is finished.
-func (r *Raycaster) Draw(scene solid.Scene, pace Pace) (picture *Picture, finished bool, err error) {
+// Draw returns the picture of a scene, which must have its Grey, and whether another call at that
+// pace would add to it. Until the scene's structures are ready, the picture is an earlier one of the
+// same scan, or nil.
+func (r *Raycaster) Draw(wanted solid.Scene, pace Pace) (picture *Picture, again bool, err error) {
+	scene := wanted
+	if r.field.busy() && wanted.Grey == r.scene.Grey && pace != Whole {
+		scene = r.scene // or a drag that changes the structures in every frame would never show any
+	}
 	size := image.Pt(scene.Plane.Width, scene.Plane.Height)
-	affordable := frameBudget.Seconds() / r.perPixel // pixels
-	coarseness := math.Sqrt(float64(size.X*size.Y) / affordable)
-	slow := coarseness > 1 && pace != Whole
-	changed := scene != r.scene
-	// Another scan's picture is never left standing.
-	if changed && slow && pace == Elsewhere && scene.Grey == r.scene.Grey && size == r.picture.Size() {
-		return r.picture, false, nil
+	if r.pictured == scene.Grey && size == r.picture.Size() { // another scan's picture is never left standing
+		picture = r.picture
+	}
+	if picture != nil && pace == Elsewhere && r.coarseness(size) > 1 {
+		return picture, false, nil
 	}
 	gl.BindVertexArray(r.vertices)
-	if changed {
+	if scene != r.scene {
 		if err := r.prepare(scene); err != nil {
-			return nil, true, err
+			return nil, false, err
 		}
+	}
+	if pace == Whole {
+		r.field.work(math.MaxInt64)
+	} else if r.field.work(frameBudget); r.field.busy() {
+		return picture, true, nil
+	}
+	r.refine(size, pace)
+	return r.picture, scene != wanted || r.sharp < size.Y && pace == Resting, nil
+}
+
+// Preparing reports whether the last call of Draw left the scene's structures unready.
+func (r *Raycaster) Preparing() bool { return r.field.busy() }
+
+// coarseness returns by how much each side of a picture must shrink for it to be drawn in one frame.
+func (r *Raycaster) coarseness(size image.Point) float64 {
+	return math.Sqrt(float64(size.X*size.Y) * r.perPixel / frameBudget.Seconds())
+}
+
+// refine draws as much of the scene as the pace allows.
+func (r *Raycaster) refine(size image.Point, pace Pace) {
+	if !r.begun {
 		r.picture.resize(size)
 	}
-	switch {
+	switch coarseness := r.coarseness(size); {
 	case r.sharp == size.Y:
-	case !slow:
+	case coarseness <= 1 || pace == Whole:
 		r.cast(r.picture, r.sharp, size.Y)
 		r.sharp = size.Y
-	case changed:
+	case !r.begun:
 		// Sizes come in steps, so that the picture does not shimmer as timings vary.
 		step := int(min(math.Ceil(coarseness), 8))
 		r.coarse.resize(image.Pt(max(1, size.X/step), max(1, size.Y/step)))
 		r.cast(r.coarse, 0, r.coarse.Size().Y)
 		r.coarse.copyTo(r.picture.framebuffer, image.Point{}, size)
 	case pace == Resting:
-		end := min(size.Y, r.sharp+max(int(affordable)/size.X, minStrip))
+		end := min(size.Y, r.sharp+max(int(float64(size.Y)/(coarseness*coarseness)), minStrip))
 		r.cast(r.picture, r.sharp, end)
 		r.sharp = end
 	}
-	return r.picture, r.sharp == size.Y, nil
+	r.begun, r.pictured = true, r.scene.Grey
 }
 
 // Forget frees the last scene's arrays in main memory.
 func (r *Raycaster) Forget() {
-	r.scene, r.loaded, r.field.labels, r.field.holds = solid.Scene{}, nil, nil, contents{}
+	r.scene, r.loaded, r.pictured, r.field.labels = solid.Scene{}, nil, nil, nil
+	r.field.forget()
 }
 
 func (r *Raycaster) prepare(scene solid.Scene) (err error) {
+	if r.field.busy() {
+		r.field.forget()
+	}
 	if scene.Grey != r.loaded {
 		r.grey.load(scene.Grey.Grid.Dims, scene.Grey.Values)
 		r.loaded = scene.Grey
@@ -108,7 +139,7 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 	r.field.holdCodes(scene.Labels)
 	shader := "densities.frag"
 	if _, ok := scene.Surfaces(); ok {
-		if err := r.field.update(scene, r.programs); err != nil {
+		if err := r.field.plan(scene, r.programs); err != nil {
 			return err
 		}
 		shader = "surfaces.frag"
@@ -124,7 +155,7 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 		r.Forget()
 		return errors.New("the graphics card has too little free memory for the 3D view")
 	}
-	r.scene, r.sharp = scene, 0
+	r.scene, r.begun, r.sharp = scene, false, 0
 	return nil
 }
 

@@ -63,11 +63,11 @@ func table(layers map[int]explore.Layer) *explore.Table {
 // draw returns the picture once it is finished.
 func (s studio) draw(scene solid.Scene, pace render.Pace) *image.RGBA {
 	for {
-		picture, finished, err := s.raycaster.Draw(scene, pace)
+		picture, again, err := s.raycaster.Draw(scene, pace)
 		if err != nil {
 			s.t.Fatal(err)
 		}
-		if finished {
+		if !again {
 			s.screen.Show(picture, image.Rect(0, 0, side, side))
 			return s.screen.Capture()
 		}
