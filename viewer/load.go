@@ -3,6 +3,7 @@ package viewer
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"syscall"
 
 	"voxroom/internal/api"
@@ -11,8 +12,11 @@ import (
 	"voxroom/viewer/solid"
 )
 
-// chunkBytes is about how much is read at once: little enough that the first picture is prompt.
-const chunkBytes = 4 << 20
+// In bytes.
+const (
+	chunkBytes  = 4 << 20  // about what is read at once: little enough that the first picture is prompt
+	largeVolume = 32 << 20 // worth a collection
+)
 
 // loadVolume streams one volume of the revision, always next the slices nearest to the one being
 // read. What is shown stays until the first of them are there.
@@ -36,7 +40,10 @@ func (r *Reading) loadVolume(index int) {
 			s.post(ctx, func() { r.Trouble = err })
 			return
 		}
-		v, spacing := withSpacing(&volume.Volume{Header: header, Data: make([]byte, header.Bytes())}, entered)
+		if header.Bytes() > largeVolume && !s.collect(ctx) {
+			return
+		}
+		v, spacing := withSpacing(&volume.Volume{Header: header, Data: volume.Allocate(header.Bytes())}, entered)
 		s.post(ctx, func() { r.spacing = spacing })
 		if r.stream(ctx, ref, v) && !isFlat(&header) && r == r.leader {
 			whole := slice.NewScan(v)
@@ -45,6 +52,20 @@ func (r *Reading) loadVolume(index int) {
 			s.post(ctx, func() { r.grey = grey })
 		}
 	})
+}
+
+// collect frees the volumes that are no longer shown, so that the next can take their memory. The
+// window has let go of them by its next update. It reports false if it is called off.
+func (s *Session) collect(ctx context.Context) bool {
+	updated := make(chan struct{})
+	s.post(ctx, func() { close(updated) })
+	select {
+	case <-ctx.Done():
+		return false
+	case <-updated:
+		runtime.GC()
+		return true
+	}
 }
 
 func (r *Reading) volumeRef(index int) api.VolumeRef {
