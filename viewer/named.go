@@ -209,7 +209,7 @@ func (r *Reading) find(s *Structures, n int) {
 				return err
 			}
 		case definition.Classes == nil:
-			result.mask = atlas.InRange(scan, definition.Holds)
+			result.mask = atlas.InRange(scan, definition)
 		default:
 			classes, member := make([]byte, len(atlas.Codes)), definition.ClassTable(atlas.Classes)
 			if err := session.daemon.ReadClasses(ctx, s.id, classes); err != nil {

@@ -40,6 +40,7 @@ type Line struct {
 // Worklist holds the daemon's series, grouped by patient and study.
 type Worklist struct {
 	rows   map[string]api.Series
+	texts  map[string]string // what a search looks through, of the rows that one has come to
 	search string
 	order  Order
 	lines  []Line
@@ -48,7 +49,7 @@ type Worklist struct {
 
 func (w *Worklist) apply(event api.Event) {
 	if event.Snapshot {
-		w.rows, w.fresh = make(map[string]api.Series, len(event.Series)), false
+		w.rows, w.texts, w.fresh = make(map[string]api.Series, len(event.Series)), map[string]string{}, false
 	}
 	for _, row := range event.Series {
 		// Most events only report progress, and need no sorting.
@@ -56,9 +57,11 @@ func (w *Worklist) apply(event api.Event) {
 		w.fresh = w.fresh && known && old.Identity == row.Identity && old.Study == row.Study &&
 			old.Type == row.Type && old.State == row.State && old.Arrived.Equal(row.Arrived)
 		w.rows[row.ID] = row
+		delete(w.texts, row.ID)
 	}
 	for _, id := range event.Removed {
 		delete(w.rows, id)
+		delete(w.texts, id)
 		w.fresh = false
 	}
 }
@@ -84,19 +87,19 @@ func patientOf(row api.Series) patient {
 
 // group is a patient or a study.
 type group struct {
-	first   api.Series
+	first   *api.Series
 	arrived time.Time // of the latest series
 	dated   string    // of the latest study
 	studies []*group
-	series  []api.Series
+	series  []*api.Series
 }
 
-func (g *group) include(row api.Series) {
+func (g *group) include(row *api.Series) {
 	if row.Arrived.After(g.arrived) {
 		g.arrived = row.Arrived
 	}
-	g.dated = max(g.dated, studied(row))
-	if g.first.ID == "" || row.ID < g.first.ID {
+	g.dated = max(g.dated, studied(*row))
+	if g.first == nil || row.ID < g.first.ID {
 		g.first = row
 	}
 }
@@ -117,7 +120,7 @@ func (w *Worklist) Lines() []Line {
 			if id := study.first.Identity; id.StudyDate != "" || id.StudyDescription != "" || len(person.studies) > 1 {
 				w.lines = append(w.lines, Line{StudyLine, study.first.ID})
 			}
-			slices.SortFunc(study.series, compareSeries)
+			slices.SortFunc(study.series, func(a, b *api.Series) int { return compareSeries(*a, *b) })
 			for _, row := range study.series {
 				w.lines = append(w.lines, Line{SeriesLine, row.ID})
 			}
@@ -133,11 +136,12 @@ func (w *Worklist) patients() (people []*group) {
 	}
 	words := strings.Fields(strings.ToLower(w.search))
 	persons, studies := map[key]*group{}, map[key]*group{}
-	for _, row := range w.rows {
-		if !matches(row, words) {
+	for id := range w.rows {
+		if !w.matches(id, words) {
 			continue
 		}
-		studyKey := key{patientOf(row), cmp.Or(row.Study, row.ID)}
+		row := new(w.rows[id])
+		studyKey := key{patientOf(*row), cmp.Or(row.Study, row.ID)}
 		personKey := studyKey
 		if personKey.id != "" { // blanks never join two studies
 			personKey.study = ""
@@ -159,16 +163,16 @@ func (w *Worklist) patients() (people []*group) {
 	return people
 }
 
-func matches(row api.Series, words []string) bool {
-	if len(words) == 0 {
-		return true
+func (w *Worklist) matches(series string, words []string) bool {
+	if len(words) > 0 && w.texts[series] == "" {
+		row := w.rows[series]
+		id := row.Identity
+		w.texts[series] = strings.ToLower(strings.Join([]string{
+			PersonName(id.PatientName), id.PatientID, Date(id.BirthDate), Date(id.StudyDate), id.StudyDescription, id.Accession,
+			id.Description, id.Modality, row.Type, string(row.State), row.Source, row.ID,
+		}, " "))
 	}
-	id := row.Identity
-	text := strings.ToLower(strings.Join([]string{
-		PersonName(id.PatientName), id.PatientID, Date(id.BirthDate), Date(id.StudyDate), id.StudyDescription, id.Accession,
-		id.Description, id.Modality, row.Type, string(row.State), row.Source, row.ID,
-	}, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(w.texts[series], word) })
 }
 
 func (o Order) compare(a, b *group) int {

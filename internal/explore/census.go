@@ -27,19 +27,17 @@ func takeCensus(a *Atlas) (c census) {
 	var means [analysis.MaxCodes]float64
 	copy(means[:], a.Means)
 
-	stride := max(1, int(math.Cbrt(float64(len(codes))/censusVoxels)+0.5))
+	stride, step := max(1, int(math.Cbrt(float64(len(codes))/censusVoxels)+0.5)), a.Grid.Steps[0].Scale(1/reach)
 	for k := 0; k < dims[2]; k += stride {
 		for j := 0; j < dims[1]; j += stride {
-			for i := 0; i < dims[0]; i += stride {
+			first := a.Grid.ToPatient(volume.Vec{0, float64(j), float64(k)}).Sub(centre).Scale(1 / reach)
+			for i := 0; i < dims[0]; i += stride { // in scalars, which stay in registers
 				at := (k*dims[1]+j)*dims[0] + i
-				p := a.Grid.ToPatient(volume.Vec{float64(i), float64(j), float64(k)}).Sub(centre).Scale(1 / reach)
-				here := means[codes[at]]
-				rise := volume.Vec{
-					here - means[codes[at-min(i, 1)]],
-					here - means[codes[at-min(j, 1)*dims[0]]],
-					here - means[codes[at-min(k, 1)*dims[0]*dims[1]]],
-				}
-				c[codes[at]].add(moments{count: 1, position: p, squares: p.Dot(p), gradient: rise.Norm()})
+				x, y, z := first[0]+float64(i)*step[0], first[1]+float64(i)*step[1], first[2]+float64(i)*step[2]
+				m, here := &c[codes[at]], means[codes[at]]
+				dx, dy, dz := here-means[codes[at-min(i, 1)]], here-means[codes[at-min(j, 1)*dims[0]]], here-means[codes[at-min(k, 1)*dims[0]*dims[1]]]
+				m.position[0], m.position[1], m.position[2] = m.position[0]+x, m.position[1]+y, m.position[2]+z
+				m.count, m.squares, m.gradient = m.count+1, m.squares+x*x+y*y+z*z, m.gradient+math.Sqrt(dx*dx+dy*dy+dz*dz)
 			}
 		}
 	}

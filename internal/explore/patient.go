@@ -83,13 +83,15 @@ func (p plane) inverse() plane {
 
 // grown adds each cell's eight neighbours.
 func (p plane) grown() plane {
-	q := plane{p.width, make([]bool, len(p.cells))}
-	for n, in := range p.cells {
-		for row := n - n%p.width - p.width; in && row <= n+p.width; row += p.width {
-			for x := max(n%p.width-1, 0); row >= 0 && row < len(p.cells) && x <= min(n%p.width+1, p.width-1); x++ {
-				q.cells[row+x] = true
-			}
+	q, wide := plane{p.width, make([]bool, len(p.cells))}, make([]bool, len(p.cells))
+	for first := 0; first < len(wide); first += p.width {
+		row := p.cells[first:][:p.width]
+		for x, in := range row {
+			wide[first+x] = in || x > 0 && row[x-1] || x+1 < len(row) && row[x+1]
 		}
+	}
+	for n, in := range wide {
+		q.cells[n] = in || n >= p.width && wide[n-p.width] || n+p.width < len(wide) && wide[n+p.width]
 	}
 	return q
 }

@@ -1,7 +1,10 @@
 package explore
 
 import (
+	"bytes"
+
 	"voxroom/internal/analysis"
+	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
 
@@ -54,11 +57,9 @@ func (a *Atlas) cutPiece(seed int, layerOf *[analysis.MaxCodes]uint16) *piece {
 			hidden = code
 		}
 	}
-	var member [analysis.MaxCodes]bool
 	var without [analysis.MaxCodes]byte
 	for code, layer := range layerOf {
-		member[code], without[code] = layer == layerOf[a.Codes[seed]], byte(code)
-		if member[code] {
+		if without[code] = byte(code); layer == layerOf[a.Codes[seed]] {
 			without[code] = byte(hidden)
 		}
 	}
@@ -68,37 +69,46 @@ func (a *Atlas) cutPiece(seed int, layerOf *[analysis.MaxCodes]uint16) *piece {
 	}
 	cut := *a
 	cut.Codes = make([]byte, len(a.Codes))
-	for at, code := range a.Codes {
-		cut.Codes[at] = without[code]
-	}
-	p.atlas, p.voxels = &cut, restoreConnected(cut.Codes, a.Codes, a.Grid.Dims, seed, &member)
+	area := a.Grid.Dims[0] * a.Grid.Dims[1]
+	parallel.Each(a.Grid.Dims[2], func(k int) {
+		dst := cut.Codes[k*area:][:area]
+		for at, code := range a.Codes[k*area:][:area] {
+			dst[at] = without[code]
+		}
+	})
+	p.atlas, p.voxels = &cut, restoreConnected(cut.Codes, a.Codes, a.Grid.Dims, seed)
 	return p
 }
 
-// restoreConnected copies from src the members that a chain of shared faces joins to seed, a run
-// of a row at a time, and counts them. At first dst must differ from src at every member.
-func restoreConnected(dst, src []byte, dims [3]int, seed int, member *[analysis.MaxCodes]bool) (voxels int) {
-	open := func(at int) bool { return member[src[at]] && dst[at] != src[at] }
+// restoreConnected copies from src the voxels that differ in dst and that a chain of shared faces
+// among such joins to seed, a run of a row at a time, and counts them.
+func restoreConnected(dst, src []byte, dims [3]int, seed int) (voxels int) {
 	for stack := []int{seed}; len(stack) > 0; {
 		first := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; !open(first) {
+		if stack = stack[:len(stack)-1]; dst[first] == src[first] {
 			continue
 		}
 		row, end := first/dims[0], first
-		for first > row*dims[0] && open(first-1) {
+		for first > row*dims[0] && dst[first-1] != src[first-1] {
 			first--
 		}
-		for end < (row+1)*dims[0] && open(end) {
+		for end < (row+1)*dims[0] && dst[end] != src[end] {
 			end++
 		}
 		voxels += copy(dst[first:end], src[first:end])
 		for _, step := range [4][2]int{{-1, 0}, {1, 0}, {0, -1}, {0, 1}} {
-			if j, k := row%dims[1]+step[0], row/dims[1]+step[1]; j >= 0 && j < dims[1] && k >= 0 && k < dims[2] {
-				shift := (step[1]*dims[1] + step[0]) * dims[0]
-				for at := first + shift; at < end+shift; at++ {
-					if open(at) && (at == first+shift || !open(at-1)) {
-						stack = append(stack, at)
-					}
+			j, k := row%dims[1]+step[0], row/dims[1]+step[1]
+			if j < 0 || j >= dims[1] || k < 0 || k >= dims[2] {
+				continue
+			}
+			beside := first + (step[1]*dims[1]+step[0])*dims[0]
+			have, want := dst[beside:][:end-first], src[beside:][:end-first]
+			if bytes.Equal(have, want) {
+				continue
+			}
+			for n := range have {
+				if have[n] != want[n] && (n == 0 || have[n-1] == want[n-1]) {
+					stack = append(stack, beside+n)
 				}
 			}
 		}

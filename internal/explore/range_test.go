@@ -5,6 +5,7 @@ import (
 
 	"voxroom/internal/analysis"
 	"voxroom/internal/explore"
+	"voxroom/internal/preset"
 	"voxroom/internal/structure"
 	"voxroom/internal/volume"
 )
@@ -27,10 +28,10 @@ func TestARangeLeavesOutTheAirAndTheTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if dense := atlas.InRange(scan, func(v float64) bool { return v > 200 }); !dense.Equal(rib) {
+	if dense := atlas.InRange(scan, &preset.Structure{Low: new(200.0)}); !dense.Equal(rib) {
 		t.Errorf("what is dense lies in %v, the rib in %v", dense.Bounds(), rib.Bounds())
 	}
-	if gas := atlas.InRange(scan, func(v float64) bool { return v < -500 }); !gas.Equal(lung) {
+	if gas := atlas.InRange(scan, &preset.Structure{High: new(-500.0)}); !gas.Equal(lung) {
 		t.Errorf("the gas lies in %v, the lung in %v", gas.Bounds(), lung.Bounds())
 	}
 }

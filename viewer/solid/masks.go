@@ -93,7 +93,8 @@ func (m *Masks) Changes(old *Masks) structure.Box {
 	for n := range max(len(m.Layers), len(old.Layers)) {
 		if n < min(len(m.Layers), len(old.Layers)) && m.Channels[n] == old.Channels[n] {
 			if a, b := m.Layers[n].Mask, old.Layers[n].Mask; a != b {
-				changed = changed.Union(a.Subtract(b).Bounds()).Union(b.Subtract(a).Bounds())
+				box, _ := a.Changed(b)
+				changed = changed.Union(box)
 			}
 			continue
 		}

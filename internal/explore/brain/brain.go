@@ -52,8 +52,9 @@ func Find(scan *volume.Volume) (*structure.Mask, error) {
 
 // above returns the voxels with values over a level.
 func above(scan *volume.Volume, level float32) *structure.Mask {
+	rows := make([]float32, scan.Dims[0]*scan.Dims[2]) // one for each slice, as those are shared among the cores
 	return structure.FromRows(scan.Dims, structure.Box{High: scan.Dims}, func(j, k int, line []bool) {
-		values := make([]float32, len(line))
+		values := rows[k*len(line):][:len(line)]
 		scan.RowValues(values, 0, j, k)
 		for i, value := range values {
 			line[i] = value > level

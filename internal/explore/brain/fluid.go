@@ -22,7 +22,8 @@ const (
 // withoutFluid returns the whole brain less the fluid, bone and membranes that lie outside its core.
 func withoutFluid(scan *volume.Volume, whole, core *structure.Mask, blank float32) *structure.Mask {
 	core = core.Intersect(whole)
-	deep, rim := sortedValues(scan, core), sortedValues(scan, whole.Subtract(core))
+	shell := whole.Subtract(core)
+	deep, rim := sortedValues(scan, core), sortedValues(scan, shell)
 	if len(deep) == 0 {
 		return core
 	}
@@ -31,13 +32,13 @@ func withoutFluid(scan *volume.Volume, whole, core *structure.Mask, blank float3
 	fluidIsDark := float64(len(rim)-under) < brightShare*float64(len(rim))
 	levels, box := shading(scan, core, blank, median), whole.Bounds()
 	tissue := structure.FromRows(scan.Dims, box, func(j, k int, line []bool) {
-		for _, run := range whole.Row(j, k) {
+		x, y, z := levels.inCells(volume.Vec{1, float64(j), float64(k)})
+		for _, run := range shell.Row(j, k) {
 			values := make([]float32, run.End-run.Start)
 			scan.RowValues(values, int(run.Start), j, k)
 			for n, value := range values {
 				i := int(run.Start) + n
-				x, y, z := levels.inCells(volume.Vec{float64(i), float64(j), float64(k)})
-				ratio := (value - blank) / levels.at(x, y, z)
+				ratio := (value - blank) / levels.at(x*float64(i), y, z)
 				line[i-box.Low[0]] = ratio > darkFluid && (fluidIsDark || ratio < brightFluid)
 			}
 		}
