@@ -98,7 +98,7 @@ bench-ingest: build ## Time convert beside dcm2niix and SimpleITK (bench/ingest/
 .PHONY: bench-viewer
 bench-viewer: build ## Time the viewer, and its 3D view beside VTK (bench/viewer/requirements.txt)
 	@scripts/install-packages demo
-	for table in $(or $(PARTS),reading turning vtk); do go run ./bench/viewer -python $(PYTHON) $(ARGS) $$table || exit; done
+	for table in $(or $(PARTS),reading actions turning vtk); do go run ./bench/viewer -python $(PYTHON) $(ARGS) $$table || exit; done
 
 .PHONY: bench-mesh
 bench-mesh: ## Time marching cubes beside VTK's flying edges (bench/viewer/requirements.txt)
