@@ -86,13 +86,15 @@ func TestEditsOfMasksEndInThePictureOfAFreshStart(t *testing.T) {
 	}
 }
 
-func TestWhileStructuresArePreparedNoOtherScanShowsAndNothingIsLeftOver(t *testing.T) {
+func TestWhileStructuresArePreparedNoOtherScanOrSideShowsAndNothingIsLeftOver(t *testing.T) {
 	s, g := newStudio(t), viewertest.Axial()
 	render.Hurry(t)
 	first, second := s.scene(g, map[int]explore.Layer{viewertest.LeftCode: red}), s.scene(g, map[int]explore.Layer{viewertest.HeadCode: green})
 	masked, scan := first, slice.NewScan(viewertest.Phantom(g))
 	masked.Masks = solid.NewMasks(scan, []explore.MaskLayer{ball(g, viewertest.Markers[1], 20, veil)}, first.Labels, render.Limits())
-	for _, last := range []solid.Scene{first, masked, second} {
+	behind := masked
+	behind.Plane.Right = behind.Plane.Right.Scale(-1)
+	for _, last := range []solid.Scene{first, masked, behind, second} {
 		s.raycaster.Forget()
 		want := s.draw(last, render.Whole)
 		for _, calls := range []int{1, 9, 20} {
@@ -102,8 +104,8 @@ func TestWhileStructuresArePreparedNoOtherScanShowsAndNothingIsLeftOver(t *testi
 					t.Fatalf("the scan's last picture is gone: %v", err)
 				}
 			}
-			if picture, _, _ := s.raycaster.Draw(last, render.Resting); last == second && picture != nil {
-				t.Error("a picture stands before the next scan's structures are ready")
+			if picture, _, _ := s.raycaster.Draw(last, render.Resting); (last == second || last == behind) && s.raycaster.Preparing() && picture != nil {
+				t.Error("a picture of another scan or side stands while the structures are prepared")
 			}
 			if !bytes.Equal(s.draw(last, render.Resting).Pix, want.Pix) {
 				t.Errorf("interrupted after %d frames, the picture is not that of a fresh start", calls)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-gl/gl/v3.3-core/gl"
 
 	"voxroom/internal/volume"
+	"voxroom/viewer/slice"
 	"voxroom/viewer/solid"
 )
 
@@ -45,11 +46,19 @@ type Raycaster struct {
 	loaded          *solid.Grey
 
 	scene    solid.Scene
-	pictured *solid.Grey // of the scan that the picture shows
-	begun    bool        // the picture shows the scene, if only coarsely
-	sharp    int         // rows of the picture that are finished
-	perPixel float64     // seconds that a ray has lately taken
+	pictured sight
+	begun    bool    // the picture shows the scene, if only coarsely
+	sharp    int     // rows of the picture that are finished
+	perPixel float64 // seconds that a ray has lately taken
 }
+
+// sight is what a picture must share with a scene to stand in for it. The view's name and letters are then true of it.
+type sight struct {
+	grey   *solid.Grey
+	camera slice.Plane
+}
+
+func sightOf(scene solid.Scene) sight { return sight{scene.Grey, scene.Plane} }
 
 // NewRaycaster returns a raycaster for the current context.
 func NewRaycaster() *Raycaster {
@@ -62,14 +71,16 @@ func NewRaycaster() *Raycaster {
 
 // Draw returns the picture of a scene, which must have its Grey, and whether another call at that
 // pace would add to it. Until the scene's structures are ready, the picture is an earlier one of the
-// same scan, or nil.
+// same scan from the same side, or nil.
 func (r *Raycaster) Draw(wanted solid.Scene, pace Pace) (picture *Picture, again bool, err error) {
 	scene := wanted
 	if r.field.busy() && wanted.Grey == r.scene.Grey && pace != Whole {
-		scene = r.scene // or a drag that changes the structures in every frame would never show any
+		// Those that are begun are finished first, or a drag that changes them in every frame would never show any.
+		r.scene.Plane = wanted.Plane
+		scene = r.scene
 	}
 	size := image.Pt(scene.Plane.Width, scene.Plane.Height)
-	if r.pictured == scene.Grey && size == r.picture.Size() { // another scan's picture is never left standing
+	if r.pictured == sightOf(scene) {
 		picture = r.picture
 	}
 	if picture != nil && pace == Elsewhere && r.coarseness(size) > 1 {
@@ -119,12 +130,12 @@ func (r *Raycaster) refine(size image.Point, pace Pace) {
 		r.cast(r.picture, r.sharp, end)
 		r.sharp = end
 	}
-	r.begun, r.pictured = true, r.scene.Grey
+	r.begun, r.pictured = true, sightOf(r.scene)
 }
 
 // Forget frees the last scene's arrays in main memory.
 func (r *Raycaster) Forget() {
-	r.scene, r.loaded, r.pictured, r.field.labels = solid.Scene{}, nil, nil, nil
+	r.scene, r.loaded, r.pictured, r.field.labels = solid.Scene{}, nil, sight{}, nil
 	r.field.forget()
 }
 
