@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -199,6 +200,20 @@ func TestAFileWithNoUnitGetsHUOnlyIfBothItsTypeAndItsValuesSaySo(t *testing.T) {
 		d.daemon.Put(row, c.v)
 		if d.settle(); d.Reading.Unit() != c.want {
 			t.Errorf("type %s: unit %q, want %q", c.kind, d.Reading.Unit(), c.want)
+		}
+	}
+}
+
+func TestAnyNumberOfTurnsLeavesEveryViewSquare(t *testing.T) {
+	r, random := reading(t, phantom()).Reading, rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		r.Orbit(random.NormFloat64(), random.NormFloat64())
+		r.Tilt(viewer.SlicePanes[random.IntN(3)], random.NormFloat64())
+	}
+	for p := range viewer.Solid + 1 {
+		plane := r.Plane(p, paneSide, paneSide)
+		if off := math.Abs(plane.Right.Norm()-1) + math.Abs(plane.Down.Norm()-1) + math.Abs(plane.Right.Dot(plane.Down)); !(off < 1e-12) {
+			t.Errorf("view %d has %v to the right and %v down", p, plane.Right, plane.Down)
 		}
 	}
 }

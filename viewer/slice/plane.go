@@ -97,7 +97,9 @@ func (a Axes) Turned(about volume.Vec, radians float64) Axes {
 	for n, v := range a {
 		a[n] = v.Scale(cos).Add(about.Cross(v).Scale(sin)).Add(about.Scale(about.Dot(v) * (1 - cos)))
 	}
-	return a
+	// Views turn about their own axes, which would multiply any rounding error at each turn.
+	first, third := a[0].Unit(), a[0].Cross(a[1]).Unit()
+	return Axes{first, third.Cross(first), third}
 }
 
 // Letters names a direction in patient space, the main part first: "L", or "AS" for an oblique one.
