@@ -67,7 +67,7 @@ func timeTurning(o options) {
 	fmt.Println()
 }
 
-// turn drags the 3D view to directions all around the body, for half a second or at least eight frames.
+// turn drags the 3D view to directions all around the body, for a third of a second or at least eight frames.
 func (w *window) turn() string {
 	const x, y, fullTurn, step = 1000, 800, 785, 300 // points; the step is the golden angle
 	io, r := imgui.CurrentIO(), w.session.Reading
@@ -75,13 +75,32 @@ func (w *window) turn() string {
 	w.point(x, y, true)
 	defer io.AddMouseButtonEvent(0, false)
 	var frames []time.Duration
-	for began := time.Now(); len(frames) < 8 || time.Since(began) < time.Second/2; {
+	for began := time.Now(); len(frames) < 8 || time.Since(began) < time.Second/3; {
 		facing := r.Normal(viewer.Solid)
 		io.AddMousePosEvent(x+float32((len(frames)+1)*step%fullTurn), y)
 		if frames = append(frames, w.until(func() bool { return true })); r.Normal(viewer.Solid) == facing {
 			check(errors.New("the drag did not turn the 3D view"))
 		}
 	}
+	w.checkPicture()
 	slices.Sort(frames)
 	return fmt.Sprintf("%.0f (%.0f)", 1/frames[len(frames)/2].Seconds(), 1/frames[len(frames)-1].Seconds())
+}
+
+// checkPicture ends the benchmark unless the 3D view is neither empty nor filled.
+func (w *window) checkPicture() {
+	at := pane(viewer.Solid)
+	if w.session.Reading.Maximised {
+		at = at.Union(pane(viewer.Axial))
+	}
+	picture, bright := w.screen.Capture(), 0
+	for n := range at.Dx() * at.Dy() {
+		if c := picture.RGBAAt(at.Min.X+n%at.Dx(), at.Min.Y+n/at.Dx()); max(c.R, c.G, c.B) > 20 {
+			bright++
+		}
+	}
+	if share := float64(bright) / float64(at.Dx()*at.Dy()); share < 0.025 || share > 0.6 { // the captions take under 0.01
+		w.photograph("wrong")
+		check(fmt.Errorf("%.1f%% of the 3D view is not black", 100*share))
+	}
 }
