@@ -13,8 +13,8 @@ import (
 	"voxroom/internal/volume"
 )
 
-// terms.txt has one-word and two-word terms, parted by commas. A word that is also a common
-// surname, as White is, stands only in a term of two.
+// terms.txt has one-word and two-word terms, parted by commas. A word that by itself is
+// likelier a surname, as White is, stands only in a term of two.
 //
 //go:embed terms.txt
 var termList string
