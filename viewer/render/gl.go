@@ -113,6 +113,7 @@ type format struct {
 var (
 	colours = format{gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, gl.LINEAR}
 	levels  = format{gl.R16, gl.RED, gl.UNSIGNED_SHORT, gl.LINEAR}
+	ranges  = format{gl.RG16, gl.RG, gl.UNSIGNED_SHORT, gl.NEAREST}
 	labels  = format{gl.R8UI, gl.RED_INTEGER, gl.UNSIGNED_BYTE, gl.NEAREST} // integers cannot be interpolated
 	layers  = format{gl.RGBA8UI, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, gl.NEAREST}
 	floats  = format{gl.RGBA32F, gl.RGBA, gl.FLOAT, gl.NEAREST}

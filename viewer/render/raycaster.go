@@ -42,7 +42,7 @@ type Raycaster struct {
 	program         program // for the scene
 	vertices        uint32
 	field           *field
-	grey            *texture
+	grey, extremes  *texture
 	loaded          *solid.Grey
 
 	scene    solid.Scene
@@ -63,7 +63,8 @@ func sightOf(scene solid.Scene) sight { return sight{scene.Grey, scene.Plane} }
 // NewRaycaster returns a raycaster for the current context.
 func NewRaycaster() *Raycaster {
 	r := &Raycaster{
-		picture: NewPicture(), coarse: NewPicture(), programs: programs{}, field: newField(), grey: newTexture(gl.TEXTURE_3D, levels), perPixel: 1e-6,
+		picture: NewPicture(), coarse: NewPicture(), programs: programs{}, field: newField(), perPixel: 1e-6,
+		grey: newTexture(gl.TEXTURE_3D, levels), extremes: newTexture(gl.TEXTURE_3D, ranges),
 	}
 	gl.GenVertexArrays(1, &r.vertices)
 	return r
@@ -145,6 +146,7 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 	}
 	if scene.Grey != r.loaded {
 		r.grey.load(scene.Grey.Grid.Dims, scene.Grey.Values)
+		r.extremes.load(scene.Grey.Extremes.Dims, &scene.Grey.Extremes.Values[0][0])
 		r.loaded = scene.Grey
 	}
 	r.field.holdCodes(scene.Labels)
@@ -173,11 +175,12 @@ func (r *Raycaster) prepare(scene solid.Scene) (err error) {
 // cast draws the rows from first up to end of a picture of the whole scene.
 func (r *Raycaster) cast(target *Picture, first, end int) {
 	scene, p := r.scene, r.program
-	p.use(map[string]*texture{"grey": r.grey, "field": r.field.field, "codes": r.field.codes, "layers": r.field.layers, "looks": r.field.looks})
+	p.use(map[string]*texture{"grey": r.grey, "extremes": r.extremes, "field": r.field.field, "codes": r.field.codes, "layers": r.field.layers, "looks": r.field.looks})
 	place := func(name string, grid volume.Grid) {
 		matrix := scene.ToTexture(grid)
 		gl.UniformMatrix4fv(p.uniform(name), 1, false, &matrix[0])
 	}
+	gl.Uniform1f(p.uniform("cubeSide"), solid.ExtremesSide)
 	place("toGrey", scene.Grey.Grid)
 	if grid, ok := scene.Surfaces(); ok {
 		place("toField", grid)

@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 
 	"voxroom/internal/explore"
@@ -169,5 +170,29 @@ func TestRefinementEndsInTheWholePicture(t *testing.T) {
 	s.raycaster.Forget()
 	if whole := s.draw(scene, render.Whole); string(whole.Pix) != string(refined.Pix) || !lit(whole.RGBAAt(80, 80)) {
 		t.Error("the pictures differ, or are empty")
+	}
+}
+
+func TestSkippingCubesChangesNoPicture(t *testing.T) {
+	s := newStudio(t)
+	scene := s.scene(viewertest.Grid([3]volume.Vec{{-1.3, 0, 0}, {0, 1.5, 0.3}, {0, 0, 1.7}}), nil)
+	plain := *scene.Grey
+	plain.Extremes.Values = slices.Repeat([][2]uint16{{0, math.MaxUint16}}, len(plain.Extremes.Values))
+	for n, ramp := range []slice.Ramp{{Black: 200, White: 1000}, {Black: -160, White: 240}, {Black: 1305, White: 30}} {
+		for _, mip := range []bool{false, true} {
+			scene.Ramp, scene.MIP = ramp, mip
+			scene.Plane.Right, scene.Plane.Down = slice.PatientAxes().Turned(volume.Vec{1, 2, 3}.Unit(), float64(n)).Screen(slice.Coronal)
+			unskipped := scene
+			unskipped.Grey = &plain
+			got, want, wrong := s.draw(scene, render.Whole), s.draw(unskipped, render.Whole), 0
+			for at, level := range want.Pix {
+				if math.Abs(float64(level)-float64(got.Pix[at])) > 2 {
+					wrong++
+				}
+			}
+			if wrong > 0 || !slices.ContainsFunc(want.Pix, func(level byte) bool { return level > 0 && level < 255 }) {
+				t.Errorf("%+v, MIP %v: %d levels differ, or the picture is empty", ramp, mip, wrong)
+			}
+		}
 	}
 }

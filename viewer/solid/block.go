@@ -48,6 +48,7 @@ func thinned(g volume.Grid, strides [3]int, first volume.Vec) volume.Grid {
 type Grey struct {
 	Grid      volume.Grid
 	Values    []uint16
+	Extremes  Extremes
 	Low, High float64
 	Reduced   bool // coarser than the scan
 }
@@ -87,6 +88,7 @@ func NewGrey(s *slice.Scan, limits Limits) *Grey {
 			}
 		}
 	})
+	g.Extremes = newExtremes(dims, g.Values)
 	return g
 }
 

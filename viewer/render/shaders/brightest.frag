@@ -3,11 +3,21 @@ uniform mat4 toField;
 
 void main() {
 	Ray ray = rayThrough(toGrey, vec3(textureSize(grey, 0)));
-	float highest = 0.0, peak = ray.near;
-	for (float depth = ray.near; depth < ray.far; depth += 0.7 * ray.stride) {
-		float value = textureLod(grey, ray.origin + depth * ray.direction, 0.0).r;
-		peak = value > highest ? depth : peak;
-		highest = max(highest, value);
+#ifdef MASKS
+	float highest = 0.0, enough = 2.0;
+#else
+	float highest = min(window.x, window.y), enough = max(window.x, window.y); // what lies beyond the window looks like its ends
+#endif
+	float peak = ray.near, stride = 0.7 * ray.stride;
+	for (float depth = ray.near; depth < ray.far && highest < enough;) {
+		Cube cube = cubeAt(ray, depth);
+		float steps = floor(min(cube.ahead, ray.far - depth) / stride) + 1.0;
+		for (float n = cube.most > highest ? 0.0 : steps; n < steps; n++) {
+			float value = textureLod(grey, ray.origin + (depth + n * stride) * ray.direction, 0.0).r;
+			peak = value > highest ? depth + n * stride : peak;
+			highest = max(highest, value);
+		}
+		depth += steps * stride;
 	}
 	vec3 colour = vec3(clamp((highest - window.x) / (window.y - window.x), 0.0, 1.0));
 #ifdef MASKS

@@ -10,6 +10,17 @@ void main() {
 	}
 	vec4 colour = vec4(0.0);
 	float depth = ray.near, here = 0.0, stride = ray.stride;
+	// Up to the first cube that holds anything to see, whole cubes are skipped.
+	while (depth < ray.far) {
+		Cube cube = cubeAt(ray, depth + stride);
+		if (((window.x < window.y ? cube.most : cube.least) - window.x) / (window.y - window.x) >= faintest) {
+			break;
+		}
+		depth += (floor(cube.ahead / stride) + 1.0) * stride;
+	}
+	if (depth > ray.near) {
+		here = windowed(ray.origin + depth * ray.direction);
+	}
 	while (depth < ray.far && colour.a < 0.97) {
 		// Skipping and shading are loops of their own, so that neighbouring rays shade together.
 		float last;

@@ -3,6 +3,8 @@ uniform vec2 pixelSize; // of this picture, in pixels of the view
 uniform float radius;   // of the volume
 uniform vec3 cut;       // rays begin at depth cut·(x, y, 1)
 uniform sampler3D grey;
+uniform sampler3D extremes; // of the grey values in each cube
+uniform float cubeSide;     // in voxels
 uniform mat4 toGrey;
 uniform vec2 window;    // the grey texture's values for black and white
 uniform mat4 toCodes;
@@ -29,6 +31,20 @@ Ray rayThrough(mat4 toTexture, vec3 size) {
 
 float windowed(vec3 at) {
 	return (textureLod(grey, at, 0.0).r - window.x) / (window.y - window.x);
+}
+
+// Cube is a cube of the grey values that a ray passes through.
+struct Cube {
+	float least, most;
+	float ahead; // the depth that the ray has still to go in it
+};
+
+Cube cubeAt(Ray ray, float depth) {
+	vec3 scale = vec3(textureSize(grey, 0)) / cubeSide;
+	vec3 at = (ray.origin + depth * ray.direction) * scale, speed = ray.direction * scale;
+	vec3 ahead = abs(step(0.0, speed) - fract(at)) / max(abs(speed), 1e-12);
+	vec2 range = texelFetch(extremes, clamp(ivec3(floor(at)), ivec3(0), textureSize(extremes, 0) - 1), 0).rg;
+	return Cube(range.x, range.y, min(ahead.x, min(ahead.y, ahead.z)));
 }
 
 // cutLevel is the image where the ray meets the cut plane.
