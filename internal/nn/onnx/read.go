@@ -129,7 +129,7 @@ func read(files fs.FS, name string) (*nn.Network, error) {
 	if err := r.outputs(graph.GetOutput()); err != nil {
 		return nil, err
 	}
-	net := r.net.Fused().Separated()
+	net := r.net.Fused().Separated().MergedShortcuts()
 	return net, net.Validate()
 }
 
