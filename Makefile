@@ -8,7 +8,7 @@ PYTHON = $(or $(VOXROOM_PYTHON),python3)
 CORPUS = $(or $(VOXROOM_CORPUS),../shared/corpus)
 
 # Packages with goroutines of their own. None may link ImGui, which -race would compile anew for minutes.
-RACE_PACKAGES = ./daemon/... ./ingest ./internal/api/... ./internal/explore/mesh ./internal/explore/quantify ./internal/explore/strokes ./internal/export ./internal/job/... ./internal/nn/cpu ./internal/parallel ./pipeline ./viewer
+RACE_PACKAGES = ./daemon/... ./ingest ./internal/api/... ./internal/explore/mesh ./internal/explore/quantify ./internal/explore/strokes ./internal/export ./internal/job/... ./internal/nn/cpu ./internal/nn/cuda ./internal/parallel ./pipeline ./viewer
 
 .PHONY: install deb deb-check
 .PHONY: build demo test lint generate classifier classifier-report classifier-compare clean

@@ -8,8 +8,8 @@ FATBIN = internal/nn/cuda/driver/kernels.fatbin
 CUDA_PACKAGES = ./internal/nn/cuda/... ./cmd/voxroom-cuda ./bench/gpu
 
 # Machine code for each generation, and PTX that the driver compiles for later ones.
-CUDA_TARGETS = $(foreach sm,75 80 86 89 90,-gencode arch=compute_$(sm),code=sm_$(sm)) -gencode arch=compute_90,code=compute_90
-NVCC_FLAGS = -std=c++17 --threads 0
+CUDA_TARGETS = $(foreach sm,75 80 86 89 90a,-gencode arch=compute_$(sm),code=sm_$(sm)) -gencode arch=compute_90,code=compute_90
+NVCC_FLAGS = -std=c++17 --threads 0 -Xfatbin -compress-all
 
 # Where NVIDIA's, conda-forge's and Debian's toolkits keep the driver's header and link-time stub.
 CUDA_ROOTS = $(wildcard $(CUDA)/targets/$(shell uname -m)-linux) $(CUDA)
@@ -39,7 +39,7 @@ cuda-report: need-cuda ## Print each kernel's registers and spills on each gener
 
 lint-cuda: $(FATBIN)
 	mkdir -p build
-	$(CUDA)/bin/nvcc $(NVCC_FLAGS) -Werror all-warnings -arch compute_90 -ptx -o build/kernels.ptx $(KERNELS)/kernels.cu
+	$(CUDA)/bin/nvcc $(NVCC_FLAGS) -Werror all-warnings -arch compute_90a -ptx -o build/kernels.ptx $(KERNELS)/kernels.cu
 	$(WITH_CUDA) go vet -tags cuda $(CUDA_PACKAGES)
 	$(WITH_CUDA) $(GOLANGCI_LINT) run --build-tags cuda $(CUDA_PACKAGES)
 

@@ -6,12 +6,13 @@ import (
 
 	"voxroom/config"
 	"voxroom/internal/nn"
+	"voxroom/internal/parallel"
 )
 
 // newClassifier returns a coder that turns the logits of n classes into each voxel's class.
-func newClassifier(backend nn.Backend, n int, imbalance config.Imbalance) (nn.Coder, error) {
+func newClassifier(backend nn.Backend, n int, imbalance config.Imbalance, threads int) (nn.Coder, error) {
 	if cubics := imbalance.Polynomials(); cubics != nil {
-		return &corrector{backend: backend, cubics: cubics}, nil
+		return &corrector{backend: backend, cubics: cubics, threads: threads}, nil
 	}
 	// The largest logit is that of the nearest unit vector.
 	units := make([]float32, n*n)
@@ -46,6 +47,7 @@ func classOfEachCode(result *Result) (classes []uint8) {
 type corrector struct {
 	backend nn.Backend
 	cubics  [][4]float64
+	threads int
 	logits  []float32
 }
 
@@ -59,16 +61,23 @@ func (c *corrector) Encode(dst []uint8, stride int, src nn.Plane) error {
 	if err := nn.Download(c.backend, c.logits, width, atOrigin); err != nil {
 		return err
 	}
-	for pixel := range src.Pixels() {
-		probabilities, best, highest := c.logits[pixel*n:][:n], 0, math.Inf(-1)
-		nn.Probabilities(probabilities)
-		for class, cubic := range c.cubics {
-			p := float64(probabilities[class])
-			if corrected := cubic[0] + p*(cubic[1]+p*(cubic[2]+p*cubic[3])); corrected > highest {
-				best, highest = class, corrected
-			}
+	parallel.For(c.threads, src.Rect.Dy(), func(_, y int) {
+		for x := range width {
+			dst[y*stride+x] = c.class(c.logits[(y*width+x)*n:][:n])
 		}
-		dst[pixel/width*stride+pixel%width] = uint8(best)
-	}
+	})
 	return nil
+}
+
+// class overwrites the logits.
+func (c *corrector) class(logits []float32) (best uint8) {
+	nn.Probabilities(logits)
+	highest := math.Inf(-1)
+	for class, cubic := range c.cubics {
+		p := float64(logits[class])
+		if corrected := cubic[0] + p*(cubic[1]+p*(cubic[2]+p*cubic[3])); corrected > highest {
+			best, highest = uint8(class), corrected
+		}
+	}
+	return best
 }

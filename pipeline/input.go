@@ -57,24 +57,23 @@ func (in *input) sliceIndex(x, y int) int {
 
 // source gives the network the survey's box, normalised.
 func (in *input) source() nn.Source {
-	box, channels := in.survey.box, in.channels()
-	whole, cropped := make([]float32, in.working.area()), make([]float32, box.Dx()*box.Dy()*len(channels))
-	return func(z int) []float32 {
-		for i, c := range channels {
-			c.working.read(whole, in.survey.first+z)
-			parallel.For(in.threads, box.Dy(), func(_, y int) {
-				from, to := whole[in.sliceIndex(0, y):][:box.Dx()], cropped[y*box.Dx()*len(channels):]
-				if len(channels) == 1 {
-					c.scale.apply(to[:len(from)], from)
-					return
-				}
-				c.scale.apply(from, from)
-				for x, v := range from {
-					to[x*len(channels)+i] = v
-				}
-			})
+	corner, channels := in.survey.box.Min, in.channels()
+	read := func(c *channel, dst []float32, x, y, z int) {
+		c.working.readFrom(dst, corner.X+x, corner.Y+y, in.survey.first+z)
+		c.scale.apply(dst)
+	}
+	return func(dst []float32, x, y, z int) {
+		if len(channels) == 1 {
+			read(&channels[0], dst, x, y, z)
+			return
 		}
-		return cropped
+		row := make([]float32, len(dst)/len(channels))
+		for c := range channels {
+			read(&channels[c], row, x, y, z)
+			for i, v := range row {
+				dst[i*len(channels)+c] = v
+			}
+		}
 	}
 }
 
@@ -82,7 +81,7 @@ func (in *input) source() nn.Source {
 func (in *input) emptyVoxel() (values []float32) {
 	for _, c := range in.channels() {
 		value := []float32{missing}
-		c.scale.apply(value, value)
+		c.scale.apply(value)
 		values = append(values, value...)
 	}
 	return values
@@ -106,15 +105,14 @@ func Prepare(volumes []*volume.Volume, model *config.Model, threads int) (*Prepa
 	p := &Prepared{Grid: in.working.grid, Channels: len(volumes)}
 	p.Grid.Origin = p.Grid.ToPatient(volume.Vec{float64(box.Min.X), float64(box.Min.Y), float64(first)})
 	p.Grid.Dims = [3]int{box.Dx(), box.Dy(), in.survey.end - first}
-	p.Values, p.Outside = make([]float32, 0, p.Grid.Voxels()*p.Channels), make([]bool, 0, p.Grid.Voxels())
-	source := in.source()
-	for z := range p.Grid.Dims[2] {
-		p.Values = append(p.Values, source(z)...)
-		for y := range box.Dy() {
-			for x := range box.Dx() {
-				p.Outside = append(p.Outside, in.survey.slices[first+z].outside.has(in.sliceIndex(x, y)))
-			}
+	p.Values, p.Outside = make([]float32, p.Grid.Voxels()*p.Channels), make([]bool, p.Grid.Voxels())
+	source, width := in.source(), box.Dx()
+	parallel.For(in.threads, p.Grid.Dims[2]*box.Dy(), func(_, row int) {
+		y, z := row%box.Dy(), row/box.Dy()
+		source(p.Values[row*width*p.Channels:][:width*p.Channels], 0, y, z)
+		for x := range width {
+			p.Outside[row*width+x] = in.survey.slices[first+z].outside.has(in.sliceIndex(x, y))
 		}
-	}
+	})
 	return p, nil
 }

@@ -101,20 +101,25 @@ func (s scale) gain() float32 {
 	return float32(min(1/(float64(s.high)-float64(s.low)), math.MaxFloat32))
 }
 
-// apply turns real-world values into input. Missing values become empty space.
-func (s scale) apply(dst, src []float32) {
-	gain := s.gain()
-	for i, v := range src[:len(dst)] {
-		switch {
-		case s.raw && isMissing(v):
-			dst[i] = 0
-		case s.raw:
-			dst[i] = v
-		case isMissing(v):
-			dst[i] = Soften((s.air - s.low) * gain)
-		default:
-			dst[i] = Soften((v - s.low) * gain)
+// apply turns real-world values into input, in place. Missing values become empty space.
+func (s scale) apply(values []float32) {
+	if s.raw {
+		if surelyFinite(values) {
+			return
 		}
+		for i, v := range values {
+			if isMissing(v) {
+				values[i] = 0
+			}
+		}
+		return
+	}
+	gain := s.gain()
+	for i, v := range values {
+		if isMissing(v) {
+			v = s.air
+		}
+		values[i] = Soften((v - s.low) * gain)
 	}
 }
 

@@ -50,13 +50,14 @@ type Result struct {
 // run is the state of one analysis.
 type run struct {
 	input
-	backend  nn.Backend
-	net      *nn.Network
-	engine   *nn.Engine
-	plan     *nn.Plan // for the survey's box
-	like     *analysis.Analysis
-	spots    []spots.Spot
-	progress func(float64)
+	backend           nn.Backend
+	net               *nn.Network
+	engine            *nn.Engine
+	plan              *nn.Plan // for the survey's box
+	coder, classifier nn.Coder
+	like              *analysis.Analysis
+	spots             []spots.Spot
+	progress          func(float64)
 }
 
 // Run analyses a scan, given as one volume for each of the model's channels. The others are aligned
@@ -64,20 +65,21 @@ type run struct {
 func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, model *config.Model, options Options) (*Result, error) {
 	result := &Result{Seconds: map[string]float64{}}
 	r := &run{backend: backend, like: options.Like, progress: options.Progress}
-	defer func() {
-		if r.engine != nil {
-			r.engine.Close()
-		}
-	}()
-	var centroids []float32
+	defer r.close()
 	for _, stage := range []struct {
 		name string
 		do   func() error
 	}{
 		{"load", func() error { return r.load(model, len(volumes)) }},
 		{"prepare", func() error { return r.prepare(volumes, model, result, options) }},
-		{"codebook", func() (err error) { centroids, err = r.fit(ctx, result.Analysis); return err }},
-		{"codes", func() error { return r.encode(ctx, centroids, model.Imbalance, result) }},
+		{"codebook", func() error {
+			centroids, err := r.fit(ctx, result.Analysis)
+			if err != nil {
+				return err
+			}
+			return r.loadCoders(centroids, model.Imbalance, options.KeepFeatures)
+		}},
+		{"codes", func() error { return r.encode(ctx, result) }},
 		{"tree", func() error { r.codeSpots(result); r.tally(result); return r.organise(result) }},
 	} {
 		start := time.Now()
@@ -87,6 +89,17 @@ func Run(ctx context.Context, backend nn.Backend, volumes []*volume.Volume, mode
 		result.Seconds[stage.name] = time.Since(start).Seconds()
 	}
 	return result, nil
+}
+
+func (r *run) close() {
+	for _, coder := range []nn.Coder{r.coder, r.classifier} {
+		if coder != nil {
+			coder.Free()
+		}
+	}
+	if r.engine != nil {
+		r.engine.Close()
+	}
 }
 
 func (r *run) load(model *config.Model, channels int) (err error) {
@@ -158,10 +171,15 @@ func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float3
 		a.Codebook, a.Outside = r.like.Codebook, r.like.Outside
 		return slices.Concat(a.Inside()...), nil
 	}
+	s, err := r.newSampler()
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
 	var empty []float32
 	count := analysis.MaxCodes - len(r.spots)
 	if r.survey.skipping {
-		if empty, err = r.emptyFeatures(ctx); err != nil {
+		if empty, err = s.emptyFeatures(ctx); err != nil {
 			return nil, err
 		}
 		count--
@@ -169,7 +187,7 @@ func (r *run) fit(ctx context.Context, a *analysis.Analysis) (centroids []float3
 	if r.scale.gain() == 0 && !r.scale.raw {
 		count = 1 // a blank volume's features vary only with the network's padding
 	}
-	sample, err := r.sample(ctx)
+	sample, err := s.sample(ctx)
 	if err != nil {
 		return nil, err
 	}

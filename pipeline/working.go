@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"voxroom/config"
+	"voxroom/internal/nn"
 	"voxroom/internal/parallel"
 	"voxroom/internal/volume"
 )
@@ -23,9 +24,12 @@ var missing = float32(math.NaN())
 // working is a volume on the grid on which it is analysed.
 type working struct {
 	grid volume.Grid
-	// read fills dst with the real-world values of slice k, and NaN where there are none.
-	read func(dst []float32, k int)
+	// readFrom fills dst with real-world values of slice k, from column i of row j on, and NaN where there are none.
+	readFrom func(dst []float32, i, j, k int)
 }
+
+// read fills dst with slice k.
+func (w working) read(dst []float32, k int) { w.readFrom(dst[:w.area()], 0, 0, k) }
 
 func (w working) area() int { return w.grid.Dims[0] * w.grid.Dims[1] }
 
@@ -51,13 +55,21 @@ func newWorking(v *volume.Volume, model *config.Model, threads int) (working, er
 	if v.Padding != nil && model.Normalisation.Method != config.None {
 		padding = float32(*v.Padding)
 	}
-	source := working{grid, func(dst []float32, k int) {
-		even.SliceValues(dst, k)
+	holes := make([]bool, grid.Dims[2])
+	for k := range holes {
 		_, _, scanned := stack.Locate(grid.ToPatient(volume.Vec{0, 0, float64(k)}))
-		hole := !regular && !scanned
-		for i, value := range dst {
-			if hole || value == padding || value > math.MaxFloat32 || value < -math.MaxFloat32 {
-				dst[i] = missing
+		holes[k] = !regular && !scanned
+	}
+	source := working{grid, func(dst []float32, i, j, k int) {
+		even.RowValues(dst, i, j, k)
+		hole, padding := holes[k], padding
+		if !hole && isMissing(padding) && surelyFinite(dst) {
+			return
+		}
+		for n, value := range dst {
+			// Infinity times zero is no number.
+			if hole || value == padding || isMissing(value*0) {
+				dst[n] = missing
 			}
 		}
 	}}
@@ -137,8 +149,7 @@ func (w working) reduced(dims [3]int, threads int) working {
 
 // heldWorking reads from values that are all in memory.
 func heldWorking(grid volume.Grid, values []float32) working {
-	area := grid.Dims[0] * grid.Dims[1]
-	return working{grid, func(dst []float32, k int) { copy(dst[:area], values[k*area:]) }}
+	return working{grid, nn.SourceOf(values, [3]int{grid.Dims[2], grid.Dims[1], grid.Dims[0]})}
 }
 
 func shrink(dst, slice, line []float32, columns, rows []cover) {
@@ -155,6 +166,11 @@ func shrink(dst, slice, line []float32, columns, rows []cover) {
 			dst[y*len(columns)+x] = sum
 		}
 	}
+}
+
+// surelyFinite takes a fraction of the time of a look at each value. It is false for huge ones too.
+func surelyFinite(values []float32) bool {
+	return blas32.Implementation().Sdot(len(values), values, 1, values, 1) <= math.MaxFloat32
 }
 
 func addScaled(dst []float32, scale float32, src []float32) {

@@ -65,8 +65,9 @@ func withCheckedCard(use func(*driver.Card, nn.Backend) error) error {
 	return use(card, backend)
 }
 
-func serve(_ *driver.Card, backend nn.Backend) error {
+func serve(card *driver.Card, backend nn.Backend) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return analyse.Serve(ctx, func(int) nn.Backend { return backend })
+	// A card that fails here fails the next job too, which then says why.
+	return analyse.Serve(ctx, func(int) nn.Backend { return backend }, func() { _ = card.Trim() })
 }

@@ -105,8 +105,7 @@ func TestWorkerRefusesOverflowThenMatchesTheCPU(t *testing.T) {
 	difference := nntest.Error(got, want)
 	t.Logf("on %s, features are off by %.1e; the quantisation error is %.4f of an exact search's and %.4f of the CPU's",
 		result.Backend, difference, ours/best, ours/reference)
-	// Rounding changes the seeds that k-means draws, so the two codebooks differ by chance.
-	if result.Backend != "cuda" || difference > 1e-2 || !(ours < 1.01*best && ours < 1.05*reference) {
+	if result.Backend != "cuda" || difference > 1e-2 || !(ours < 1.01*best && ours < 1.01*reference) {
 		t.Fail()
 	}
 }

@@ -18,7 +18,7 @@ var workers = map[string]func(context.Context) error{
 	read.Kind:   read.Serve,
 	labels.Kind: labels.Serve,
 	analyse.Kind: func(ctx context.Context) error {
-		return analyse.Serve(ctx, func(threads int) nn.Backend { return cpu.New(threads) })
+		return analyse.Serve(ctx, func(threads int) nn.Backend { return cpu.New(threads) }, func() {})
 	},
 }
 

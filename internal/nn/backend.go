@@ -2,8 +2,8 @@ package nn
 
 import "image"
 
-// Backend is a device that computes one plane of a tensor at a time. Which planes, and in what
-// order, is the plan's business.
+// Backend is a device that computes planes of tensors. Which planes, and in what order, is the plan's
+// business.
 //
 // Calls take effect in order, but may return before their work is done. Slices passed in may be
 // reused as soon as a call returns. A Backend serves one goroutine at a time.
@@ -15,8 +15,15 @@ type Backend interface {
 	// Alloc returns memory with any content. It may hold planes of different shapes in turn.
 	Alloc(bytes int) (Buffer, error)
 
-	// Upload fills a plane from values, in which channel is fastest, then x, then y.
-	Upload(dst Plane, values []float32) error
+	// Batch returns how many slices are best taken through one layer before the next, given the values
+	// of their input and the bytes of their largest plane.
+	Batch(values, bytes int) int
+	// Together makes calls of which none touches a value that another writes, so that they may run at
+	// once and in any order.
+	Together(calls func() error) error
+
+	// Upload fills a plane. Within Together, it may go on reading the rows until the plane is used, or Sync.
+	Upload(dst Plane, rows Rows) error
 	// Gather copies the channels of some pixels, numbered row by row from src.Rect.Min, into dst.
 	// It returns when they are there.
 	Gather(dst []float32, src Plane, pixels []int32) error
@@ -38,7 +45,7 @@ type Backend interface {
 	Sync() error
 }
 
-// Buffer is a backend's memory.
+// Buffer is a backend's memory. It may be freed while work that uses it is under way.
 type Buffer interface{ Free() }
 
 // Plane is a rectangle of one z-slice of a tensor, in the tensor's own coordinates. Its layout and
@@ -65,8 +72,8 @@ type Kernel interface {
 
 // Joiner is the [Kernel] of a Conv that can read a concatenation in its parts, which saves copying them.
 type Joiner interface {
-	// Joins reports whether Run takes, for each z tap, a run of planes with these channels. Each part
-	// has a Rect of its own.
+	// Joins reports whether Run can take, for each z tap, a run of planes with these channels. Each part
+	// has a Rect of its own. Once it has said so, Run takes nothing else.
 	Joins(channels []int) bool
 }
 
@@ -75,7 +82,8 @@ type WindowTaps struct {
 	Max bool
 	Z   []float32 // the weight of each source plane
 	// Y and X hold the taps of each row and column of the output, counted from its Rect.Min. They
-	// lie within the sources' common Rect. The same slices come back for every plane of a tile.
+	// lie within the sources' common Rect. They must not change before Sync: the same slices come back
+	// for every plane of a tile.
 	Y, X [][]Tap
 }
 
@@ -84,6 +92,13 @@ type WindowTaps struct {
 type Placement struct {
 	From, To, Channels int
 	Step, Offset       image.Point
+}
+
+// Linker is a [Backend] whose search for codes can begin some 1×1 convolutions earlier, which saves storing their results.
+type Linker interface {
+	Links(convs []*Conv) bool
+	// CoderAfter returns a coder that takes the input of the first convolution.
+	CoderAfter(convs []*Conv, centroids []float32, dim int) (Coder, error)
 }
 
 // Coder finds each pixel's nearest centroid by Euclidean distance. Ties take the lowest code.

@@ -12,28 +12,31 @@ func (r *tileRun) compute(id planeID) error {
 	if err != nil {
 		return err
 	}
-	r.live[id], dst.Buffer = buffer, buffer.Buffer
+	r.live[id.tensor][id.z], dst.Buffer = buffer, buffer.Buffer
 	if id.tensor == Input {
-		return r.upload(dst, id.z)
+		return r.backend.Upload(dst, r.input.rows(id.z))
 	}
 
 	layer := r.plan.net.Layer(id.tensor)
 	input := layer.Inputs[0]
+	r.src = r.src[:0]
 	switch op := layer.Op.(type) {
 	case *Conv:
 		parts := r.parts[id.tensor]
 		if parts == nil {
 			parts = layer.Inputs[:1]
 		}
-		src := make([]Plane, op.Axes[Z].Taps*len(parts))
-		for i := range src {
-			src[i] = r.plane(parts[i%len(parts)], op.Axes[Z].Input(id.z, i/len(parts)))
+		for tap := range op.Axes[Z].Taps {
+			for _, part := range parts {
+				r.src = append(r.src, r.plane(part, op.Axes[Z].Input(id.z, tap)))
+			}
 		}
-		return r.kernels[id.tensor].Run(dst, src, r.residual(layer, id.z))
+		return r.kernels[id.tensor].Run(dst, r.src, r.residual(layer, id.z))
 	case *Pointwise, *Curve, *Softmax:
-		return r.kernels[id.tensor].Run(dst, []Plane{r.plane(input, id.z)}, r.residual(layer, id.z))
+		r.src = append(r.src, r.plane(input, id.z))
+		return r.kernels[id.tensor].Run(dst, r.src, r.residual(layer, id.z))
 	case *Window:
-		return r.window(dst, id, op, input)
+		return r.resample(dst, id, op, input)
 	case *Concat:
 		return r.concat(dst, id.z, layer.Inputs)
 	case *Shuffle:
@@ -49,41 +52,15 @@ func (r *tileRun) residual(layer *Layer, z int) Plane {
 	return r.plane(layer.Inputs[1], z)
 }
 
-// upload sends a region of the input, reflected where it lies outside the volume.
-func (r *tileRun) upload(dst Plane, z int) error {
-	dims, lead, channels := r.plan.dims, r.plan.lead, dst.Channels
-	slice := r.source(Reflect(z-lead[Z], dims[Z]))
-	from, to := dst.Rect.Min.X-lead[X], dst.Rect.Max.X-lead[X]
-	r.staging = r.staging[:0]
-	for y := dst.Rect.Min.Y; y < dst.Rect.Max.Y; y++ {
-		row := slice[Reflect(y-lead[Y], dims[Y])*dims[X]*channels:]
-		for x := from; x < to; {
-			run := 1
-			if x >= 0 && x < dims[X] {
-				run = min(to, dims[X]) - x
-			}
-			r.staging = append(r.staging, row[Reflect(x, dims[X])*channels:][:run*channels]...)
-			x += run
-		}
+func (r *tileRun) resample(dst Plane, id planeID, op *Window, input Tensor) error {
+	weights := r.window.Z[:0]
+	r.reads = op.Axes[Z].Reads(r.reads[:0], id.z, r.plan.sizes[Z][input])
+	for _, tap := range r.reads {
+		r.src, weights = append(r.src, r.plane(input, int(tap.At))), append(weights, tap.Weight)
 	}
-	return r.backend.Upload(dst, r.staging)
-}
-
-func (r *tileRun) window(dst Plane, id planeID, op *Window, input Tensor) error {
-	sizes := &r.plan.sizes
-	if r.taps[id.tensor] == nil {
-		r.taps[id.tensor] = &WindowTaps{
-			Max: op.Max,
-			Y:   tapsOf(op.Axes[Y], dst.Rect.Min.Y, dst.Rect.Max.Y, sizes[Y][input]),
-			X:   tapsOf(op.Axes[X], dst.Rect.Min.X, dst.Rect.Max.X, sizes[X][input]),
-		}
-	}
-	taps := *r.taps[id.tensor]
-	var src []Plane
-	for _, tap := range op.Axes[Z].Reads(nil, id.z, sizes[Z][input]) {
-		src, taps.Z = append(src, r.plane(input, int(tap.At))), append(taps.Z, tap.Weight)
-	}
-	return r.backend.Window(dst, src, &taps)
+	r.window = r.taps[id.tensor]
+	r.window.Z = weights
+	return r.backend.Window(dst, r.src, &r.window)
 }
 
 func (r *tileRun) concat(dst Plane, z int, inputs []Tensor) error {

@@ -3,7 +3,6 @@ package nn
 import (
 	"context"
 	"errors"
-	"image"
 )
 
 // Engine is a network loaded on a backend.
@@ -12,13 +11,10 @@ type Engine struct {
 	backend Backend
 	kernels []Kernel   // for each tensor whose op is prepared
 	parts   [][]Tensor // of the concatenation that a tensor's kernel reads in parts, or nil
+	outputs []Tensor   // that Run delivers
 	pool    pool
 	poolFor *Plan // whose shapes the pool's buffers have
 }
-
-// Source returns slice z of a volume: channel fastest, then x, then y. The values need only last
-// until the next call.
-type Source func(z int) []float32
 
 // Output is one tile of one slice of the network's results, in the volume's coordinates.
 // Its planes last until the function that receives it returns.
@@ -29,7 +25,7 @@ type Output struct {
 
 // NewEngine prepares a network's weights for a backend.
 func NewEngine(net *Network, backend Backend) (*Engine, error) {
-	e := &Engine{net: net, backend: backend, pool: pool{backend: backend}}
+	e := &Engine{net: net, backend: backend, outputs: net.Outputs(), pool: pool{backend: backend}}
 	if err := e.prepare(); err != nil {
 		e.Close()
 		return nil, err
@@ -77,6 +73,28 @@ func (e *Engine) joined(kernel Kernel, input Tensor) []Tensor {
 	return layer.Inputs
 }
 
+// EndInCoder returns a coder for the features, which does the last layers too if the backend can. From
+// then on, [Output.Features] serves only as this coder's source.
+func (e *Engine) EndInCoder(centroids []float32) (Coder, error) {
+	dim := e.net.Channels(e.net.Features)
+	linker, ok := e.backend.(Linker)
+	if !ok {
+		return e.backend.Coder(centroids, dim)
+	}
+	var convs []*Conv
+	t := e.net.Features
+	for readers := e.net.readers(); t != Input && readers[t] == 1; t = e.net.Layer(t).Inputs[0] {
+		layer := e.net.Layer(t)
+		longer := append([]*Conv{oneByOne(*layer)}, convs...)
+		if longer[0] == nil || len(layer.Inputs) > 1 || e.parts[t] != nil || !linker.Links(longer) {
+			break
+		}
+		convs = longer
+	}
+	e.outputs[0] = t
+	return linker.CoderAfter(convs, centroids, dim)
+}
+
 // Close frees the engine's memory.
 func (e *Engine) Close() {
 	e.pool.drain()
@@ -88,97 +106,26 @@ func (e *Engine) Close() {
 	e.kernels = nil
 }
 
-// Run computes the given slices, tile by tile, and hands each result to deliver. When it returns,
-// the backend has finished all work, also any that deliver gave it.
-func (e *Engine) Run(ctx context.Context, plan *Plan, source Source, slices []int, deliver func(Output) error) error {
-	if e.poolFor != plan {
-		e.pool.drain()
-		e.poolFor = plan
-	}
-	steps := plan.schedule(slices, e.parts)
-	for _, tile := range plan.Tiles {
+// Run computes the given slices, which ascend, tile by tile, and hands each result to deliver. That is
+// called within [Backend.Together]. When Run returns, the backend has finished all work, also any that
+// deliver gave it.
+func (e *Engine) Run(ctx context.Context, plan *Plan, source Source, slices []int, deliver func(Output) error) (err error) {
+	defer func() { err = errors.Join(err, e.backend.Sync()) }()
+	var steps []step
+	for tile := range plan.Tiles {
+		if e.poolFor != plan || len(plan.Tiles) > 1 {
+			e.pool.drain()
+			e.poolFor = plan
+		}
 		run := e.start(plan, source, tile)
+		if steps == nil {
+			steps = plan.schedule(e.outputs, slices, e.parts, run.batch())
+		}
 		err := run.all(ctx, steps, deliver)
 		run.release()
-		if err = errors.Join(err, e.backend.Sync()); err != nil {
-			return err
-		}
-		if len(plan.Tiles) > 1 {
-			e.pool.drain()
-		}
-	}
-	return nil
-}
-
-// tileRun is the state of one tile on its way through the slices.
-type tileRun struct {
-	*Engine
-	plan    *Plan
-	source  Source
-	tile    image.Rectangle
-	regions []image.Rectangle
-	live    map[planeID]sizedBuffer
-	taps    map[Tensor]*WindowTaps
-	staging []float32
-}
-
-func (e *Engine) start(plan *Plan, source Source, tile image.Rectangle) *tileRun {
-	return &tileRun{
-		Engine: e, plan: plan, source: source, tile: tile, regions: plan.regions(tile),
-		live: map[planeID]sizedBuffer{}, taps: map[Tensor]*WindowTaps{},
-	}
-}
-
-func (r *tileRun) release() {
-	for _, buffer := range r.live {
-		r.pool.put(buffer)
-	}
-}
-
-func (r *tileRun) all(ctx context.Context, steps []step, deliver func(Output) error) error {
-	for _, s := range steps {
-		err := ctx.Err()
-		switch {
-		case err != nil:
-		case s.deliver:
-			err = r.deliver(s.z, deliver)
-		default:
-			err = r.compute(s.planeID)
-		}
 		if err != nil {
 			return err
 		}
-		for _, id := range s.frees {
-			r.pool.put(r.live[id])
-			delete(r.live, id)
-		}
 	}
 	return nil
-}
-
-// plane returns a live plane, or an absent one beyond the tensor's ends.
-func (r *tileRun) plane(t Tensor, z int) Plane {
-	return Plane{Buffer: r.live[planeID{t, z}].Buffer, Rect: r.regions[t], Channels: r.net.Channels(t)}
-}
-
-func (r *tileRun) deliver(z int, deliver func(Output) error) error {
-	var planes [2]Plane
-	for i, t := range r.net.Outputs() {
-		planes[i] = r.plane(t, z)
-		if planes[i].Rect == r.tile {
-			continue
-		}
-		// The other output reads this one with a halo, which the receiver should not see.
-		whole := planes[i]
-		buffer, err := r.pool.take(r.backend.Size(r.tile.Dx()*r.tile.Dy(), whole.Channels))
-		if err != nil {
-			return err
-		}
-		defer r.pool.put(buffer)
-		planes[i] = Plane{Buffer: buffer.Buffer, Rect: r.tile, Channels: whole.Channels}
-		if err := r.backend.Place(planes[i], whole, Placement{Channels: whole.Channels, Step: image.Pt(1, 1)}); err != nil {
-			return err
-		}
-	}
-	return deliver(Output{Z: z, Features: planes[0], Classes: planes[1]})
 }

@@ -1,6 +1,8 @@
 package nn_test
 
 import (
+	"errors"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -21,16 +23,18 @@ func (m *meter) Alloc(bytes int) (nn.Buffer, error) {
 }
 
 func TestMemoryDoesNotGrowWithTheNumberOfSlices(t *testing.T) {
-	allocated := func(slices int) int {
-		c, m := nntest.Cases()[0], &meter{Backend: cpu.New(1)}
-		c.Dims[nn.Z] = slices
-		if _, err := nntest.Run(m, c.Network, c.Dims, c.Input(), nn.TileBudget); err != nil {
-			t.Fatal(err)
+	for _, batch := range []int{1, 8} {
+		allocated := func(slices int) int {
+			c, m := nntest.Cases()[0], &meter{Backend: &batcher{Backend: cpu.New(1), size: batch}}
+			c.Dims[nn.Z] = slices
+			if _, err := nntest.Run(m, c.Network, c.Dims, c.Input(), nn.TileBudget); err != nil {
+				t.Fatal(err)
+			}
+			return m.allocated
 		}
-		return m.allocated
-	}
-	if few, many := allocated(40), allocated(160); many > few {
-		t.Errorf("%d bytes for 40 slices, %d for 160", few, many)
+		if few, many := allocated(80), allocated(320); many > few {
+			t.Errorf("in batches of %d: %d bytes for 80 slices, %d for 320", batch, few, many)
+		}
 	}
 }
 
@@ -66,7 +70,7 @@ func TestSomeSlicesEqualThoseOfTheWholeRun(t *testing.T) {
 	}
 	defer engine.Close()
 	var equal []int
-	err = engine.Run(t.Context(), plan, func(z int) []float32 { return input[z*len(input)/30:] }, []int{0, 13, 29}, func(out nn.Output) error {
+	err = engine.Run(t.Context(), plan, nn.SourceOf(input, c.Dims), []int{0, 13, 29}, func(out nn.Output) error {
 		if got := cpu.Values(out.Features); slices.Equal(got, whole[0][out.Z*len(got):][:len(got)]) {
 			equal = append(equal, out.Z)
 		}
@@ -74,6 +78,47 @@ func TestSomeSlicesEqualThoseOfTheWholeRun(t *testing.T) {
 	})
 	if err != nil || !slices.Equal(equal, []int{0, 13, 29}) {
 		t.Errorf("slices %v are equal; error %v", equal, err)
+	}
+}
+
+// batcher takes slices in batches, and leaves copies to the end of Together, last first.
+type batcher struct {
+	nn.Backend
+	size int
+	held []func() error
+}
+
+func (b *batcher) Batch(_, _ int) int { return b.size }
+
+func (b *batcher) Place(dst, src nn.Plane, p nn.Placement) error {
+	b.held = append(b.held, func() error { return b.Backend.Place(dst, src, p) })
+	return nil
+}
+
+func (b *batcher) Upload(dst nn.Plane, rows nn.Rows) error {
+	b.held = append(b.held, func() error { return b.Backend.Upload(dst, rows) })
+	return nil
+}
+
+func (b *batcher) Together(calls func() error) error {
+	err := calls()
+	for _, call := range slices.Backward(b.held) {
+		err = errors.Join(err, call())
+	}
+	b.held = nil
+	return err
+}
+
+func TestBatchesChangeNothing(t *testing.T) {
+	for _, c := range nntest.Cases() {
+		c.Dims[nn.Z] = 23
+		want, err := nntest.Run(cpu.New(1), c.Network, c.Dims, c.Input(), nn.TileBudget)
+		for _, size := range []int{2, 9, 100} {
+			got, errBatched := nntest.Run(&batcher{Backend: cpu.New(1), size: size}, c.Network, c.Dims, c.Input(), nn.TileBudget)
+			if err != nil || errBatched != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s differs in batches of %d; errors %v, %v", c.Name, size, err, errBatched)
+			}
+		}
 	}
 }
 
@@ -90,6 +135,30 @@ func TestInflatedKernelBecomesABoxSumAndAFlatOne(t *testing.T) {
 	got, errSeparated := nntest.Run(cpu.Plain(), separated, c.Dims, c.Input(), nn.TileBudget)
 	if errWhole != nil || errSeparated != nil || nntest.Error(got[0], want[0]) > 1e-6 {
 		t.Errorf("got %v (%v), want %v (%v)", got, errSeparated, want, errWhole)
+	}
+}
+
+func TestShortcutIsMergedUnlessOthersReadIt(t *testing.T) {
+	for _, shared := range []bool{false, true} {
+		net := &nn.Network{InputChannels: 2}
+		conv := func(out int, inputs ...nn.Tensor) nn.Tensor {
+			in, seed := net.Channels(inputs[0]), uint64(len(net.Layers))
+			op := &nn.Conv{In: in, Out: out, Axes: [3]nn.Sweep{nn.Unit, nn.Unit, nn.Unit}, Weights: nntest.Noise(seed, in*out), Bias: nntest.Noise(seed+9, out)}
+			return net.Add("", op, inputs...)
+		}
+		shortcut := conv(8, nn.Input)
+		if net.Features = conv(8, conv(3, nn.Input), shortcut); shared {
+			net.Classes = shortcut
+		}
+		merged, c := net.MergedShortcuts(), nntest.Case{Network: net, Dims: [3]int{2, 3, 4}}
+		want, errWhole := nntest.Run(cpu.Plain(), net, c.Dims, c.Input(), nn.TileBudget)
+		got, errMerged := nntest.Run(cpu.Plain(), merged, c.Dims, c.Input(), nn.TileBudget)
+		if errWhole != nil || errMerged != nil || nntest.Error(got[0], want[0]) > 1e-6 {
+			t.Errorf("got %v (%v), want %v (%v)", got, errMerged, want, errWhole)
+		}
+		if hasResidual := len(merged.Layer(merged.Features).Inputs) > 1; hasResidual != shared {
+			t.Errorf("shared %v, but a residual %v", shared, hasResidual)
+		}
 	}
 }
 

@@ -25,7 +25,14 @@ type Plan struct {
 	lead  [3]int   // reflected voxels before the volume's first
 	sizes [3][]int // of each tensor
 	// Tiles cut the plane of the volume into rectangles, each run through all slices in turn.
-	Tiles []image.Rectangle
+	Tiles   []image.Rectangle
+	layouts []layout // of each tile
+}
+
+// layout is what a tile needs of each tensor.
+type layout struct {
+	regions []image.Rectangle
+	taps    []WindowTaps // where a window makes it; without Z
 }
 
 // NewPlan plans for a volume of dims (z, y, x) within a budget of bytes. The volume is reflected at
@@ -38,13 +45,16 @@ func NewPlan(net *Network, dims [3]int, budget int) (*Plan, error) {
 		}
 	}
 	p.fitWindows()
-	steps, whole := p.schedule(p.Slices(), nil), p.MultiplyAdds()
+	steps, whole := p.schedule(net.Outputs(), p.Slices(), nil, 1), p.MultiplyAdds()
 	across, down := 1, 1
 	for {
 		p.Tiles = cut(dims[X], dims[Y], across, down)
 		tile := p.Tiles[down/2*across+across/2] // has a halo on every side that any has
-		peak, repeated := p.peakBytes(tile, steps), p.work(tile)*float64(len(p.Tiles))/whole-1
+		peak, repeated := p.peakBytes(tile, steps), p.work(tile, p.sizes[Z])*float64(len(p.Tiles))/whole-1
 		if max(tile.Dx(), tile.Dy()) <= minTileSide || peak <= budget || (repeated > dearHalos && peak <= stretch*budget) {
+			for _, tile := range p.Tiles {
+				p.layouts = append(p.layouts, p.layout(tile))
+			}
 			return p, nil
 		}
 		if tile.Dx() > tile.Dy() {
@@ -118,33 +128,54 @@ func (p *Plan) regions(tile image.Rectangle) []image.Rectangle {
 		out := regions[i+1]
 		for slot, t := range layer.Inputs {
 			var in image.Rectangle
-			in.Min.Y, in.Max.Y = extent(tapsOf(layer.Along(slot, Y), out.Min.Y, out.Max.Y, p.sizes[Y][t]))
-			in.Min.X, in.Max.X = extent(tapsOf(layer.Along(slot, X), out.Min.X, out.Max.X, p.sizes[X][t]))
+			in.Min.Y, in.Max.Y = extent(layer.Along(slot, Y), out.Min.Y, out.Max.Y, p.sizes[Y][t])
+			in.Min.X, in.Max.X = extent(layer.Along(slot, X), out.Min.X, out.Max.X, p.sizes[X][t])
 			regions[t] = regions[t].Union(in)
 		}
 	}
 	return regions
 }
 
+func (p *Plan) layout(tile image.Rectangle) layout {
+	l := layout{p.regions(tile), make([]WindowTaps, len(p.net.Layers)+1)}
+	for i, layer := range p.net.Layers {
+		if op, ok := layer.Op.(*Window); ok {
+			out, input := l.regions[i+1], layer.Inputs[0]
+			l.taps[i+1] = WindowTaps{
+				Max: op.Max,
+				Y:   tapsOf(op.Axes[Y], out.Min.Y, out.Max.Y, p.sizes[Y][input]),
+				X:   tapsOf(op.Axes[X], out.Min.X, out.Max.X, p.sizes[X][input]),
+			}
+		}
+	}
+	return l
+}
+
 // tapsOf returns the taps of outputs [from, to).
 func tapsOf(r Resampler, from, to, in int) [][]Tap {
-	taps := make([][]Tap, to-from)
+	taps, all := make([][]Tap, to-from), make([]Tap, 0, 4*(to-from))
 	for o := range taps {
-		taps[o] = r.Reads(nil, from+o, in)
+		known := len(all)
+		all = r.Reads(all, from+o, in)
+		taps[o] = slices.Clip(all[known:])
 	}
 	return taps
 }
 
-// extent returns the range that holds all taps. It is never empty, so no plane is.
-func extent(taps [][]Tap) (from, to int) {
-	for _, tap := range slices.Concat(taps...) {
-		if at := int(tap.At); to == 0 {
-			from, to = at, at+1
-		} else {
-			from, to = min(from, at), max(to, at+1)
+// extent returns the range of inputs that outputs [first, end) read. It is never empty, so no plane is.
+func extent(r Resampler, first, end, in int) (from, to int) {
+	from = in
+	var taps []Tap
+	for o := first; o < end; o++ {
+		taps = r.Reads(taps[:0], o, in)
+		for _, tap := range taps {
+			from, to = min(from, int(tap.At)), max(to, int(tap.At)+1)
 		}
 	}
-	return from, max(to, 1)
+	if to == 0 {
+		return 0, 1
+	}
+	return from, to
 }
 
 // peakBytes returns the most memory that is live at once while a tile runs.
@@ -154,7 +185,7 @@ func (p *Plan) peakBytes(tile image.Rectangle, steps []step) int {
 	live, peak := 0, 0
 	for _, step := range steps {
 		if !step.deliver {
-			live += bytes(step.tensor)
+			live += len(step.slices) * bytes(step.tensor)
 		}
 		peak = max(peak, live)
 		for _, done := range step.frees {
@@ -165,12 +196,24 @@ func (p *Plan) peakBytes(tile image.Rectangle, steps []step) int {
 }
 
 // MultiplyAdds returns the work of the convolutions over the whole volume, done directly.
-func (p *Plan) MultiplyAdds() float64 { return p.work(image.Rect(0, 0, p.dims[X], p.dims[Y])) }
+func (p *Plan) MultiplyAdds() float64 {
+	return p.work(image.Rect(0, 0, p.dims[X], p.dims[Y]), p.sizes[Z])
+}
 
-func (p *Plan) work(tile image.Rectangle) (multiplyAdds float64) {
+// MultiplyAddsOf is like [Plan.MultiplyAdds] for some slices, which ascend, and all that they need.
+func (p *Plan) MultiplyAddsOf(wanted []int) float64 {
+	planes := make([]int, len(p.sizes[Z]))
+	for _, step := range p.schedule(p.net.Outputs(), wanted, nil, 1) {
+		planes[step.tensor] += len(step.slices)
+	}
+	return p.work(image.Rect(0, 0, p.dims[X], p.dims[Y]), planes)
+}
+
+// work counts the multiply-adds of a tile, for so many planes of each tensor.
+func (p *Plan) work(tile image.Rectangle, planes []int) (multiplyAdds float64) {
 	for t, region := range p.regions(tile)[1:] {
 		if conv, ok := p.net.Layers[t].Op.(*Conv); ok {
-			multiplyAdds += float64(len(conv.Weights)) * float64(p.sizes[Z][t+1]*region.Dx()*region.Dy())
+			multiplyAdds += float64(len(conv.Weights)) * float64(planes[t+1]*region.Dx()*region.Dy())
 		}
 	}
 	return multiplyAdds

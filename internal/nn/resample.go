@@ -113,6 +113,9 @@ type Pad struct {
 
 // Reflect mirrors a coordinate about the first and last points of [0, size), as often as needed.
 func Reflect(at, size int) int {
+	if at >= 0 && at < size {
+		return at
+	}
 	period := max(2*(size-1), 1)
 	at = (at%period + period) % period
 	return min(at, period-at)

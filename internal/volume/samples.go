@@ -65,6 +65,10 @@ func Decode[F float32 | float64](dst []F, data []byte, t SampleType, r Rescale) 
 	case Int32:
 		rescale(dst, Samples[int32](data), r)
 	case Float32:
+		if same, ok := any(dst).([]float32); ok && r == (Rescale{Slope: 1}) {
+			copy(same, Samples[float32](data)[:len(same)])
+			return
+		}
 		rescale(dst, Samples[float32](data), r)
 	case Float64:
 		rescale(dst, Samples[float64](data), r)

@@ -44,10 +44,12 @@ type Result struct {
 	Seconds map[string]float64 // by stage
 }
 
-// Serve is the worker's side. backend gives the backend for a job's number of threads.
-func Serve(ctx context.Context, backend func(threads int) nn.Backend) error {
+// Serve is the worker's side. backend gives the backend for a job's number of threads, and rest
+// is called after each job.
+func Serve(ctx context.Context, backend func(threads int) nn.Backend, rest func()) error {
 	return child.Serve(ctx, func(ctx context.Context, request Request, progress func(float64)) (Result, error) {
 		defer debug.FreeOSMemory() // the worker may now idle for hours
+		defer rest()
 		return Run(ctx, backend(request.Threads), request, progress)
 	})
 }

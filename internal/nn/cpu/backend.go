@@ -61,6 +61,12 @@ func (*Backend) Sync() error { return nil }
 // Size implements [nn.Backend].
 func (*Backend) Size(pixels, channels int) int { return 4 * pixels * channels }
 
+// Batch implements [nn.Backend]. One slice at a time keeps the most in cache.
+func (*Backend) Batch(_, _ int) int { return 1 }
+
+// Together implements [nn.Backend].
+func (*Backend) Together(calls func() error) error { return calls() }
+
 // each shares n jobs among the threads.
 func (b *Backend) each(n int, job func(w *worker, i int)) {
 	b.team.For(n, func(worker, i int) { job(&b.workers[worker], i) })
@@ -121,8 +127,9 @@ func from(values []float32, i int) []float32 {
 }
 
 // Upload implements [nn.Backend].
-func (*Backend) Upload(dst nn.Plane, src []float32) error {
-	copy(Values(dst), src)
+func (b *Backend) Upload(dst nn.Plane, rows nn.Rows) error {
+	values, line := Values(dst), dst.Rect.Dx()*dst.Channels
+	b.each(dst.Rect.Dy(), func(_ *worker, y int) { rows(values[y*line:][:line], y) })
 	return nil
 }
 

@@ -15,63 +15,83 @@ const tolerance = 1e-2
 
 // Check runs every kernel on small tiles, and reports a result that differs from a reference backend's.
 func (b *Backend) Check(reference nn.Backend) error {
-	err := errors.Join(b.checkCodes(3), b.checkCodes(40))
-	for _, c := range nntest.Cases() {
-		if err == nil {
-			err = b.checkNetwork(c, reference)
-		}
-	}
-	if err != nil {
+	if err := b.check(reference); err != nil {
 		return fmt.Errorf("the %s failed its check against the CPU: %w", b.device.Name(), err)
 	}
 	return nil
 }
 
-func (b *Backend) checkNetwork(c nntest.Case, reference nn.Backend) error {
-	want, err := nntest.Run(reference, c.Network, c.Dims, c.Input(), nn.TileBudget)
-	if err != nil {
-		return err
+func (b *Backend) check(reference nn.Backend) error {
+	cases := nntest.Cases()
+	for _, taps := range floatTaps {
+		cases = append(cases, nntest.OneLayer(1, 8, taps))
 	}
-	// Left to choose, planes this small would never run the kernels that do a real scan.
-	defer func(all []int) { b.tileRows = all }(b.tileRows)
-	for _, rows := range b.tileRows {
-		b.tileRows = []int{rows}
-		got, err := nntest.Run(b, c.Network, c.Dims, c.Input(), nn.TileBudget)
-		if err != nil {
+	for _, c := range cases {
+		if err := b.checkNetwork(c, reference); err != nil {
 			return err
 		}
-		for i := range want {
-			if e := nntest.Error(got[i], want[i]); e > tolerance {
-				return fmt.Errorf("network %s is off by %.2g, more than %g", c.Name, e, tolerance)
-			}
+	}
+
+	defer func() { b.convTilings, b.encodeTilings = convTilings, encodeTilings }()
+	err := b.checkCodes(3, 1)
+	for _, t := range convTilings {
+		if b.convTilings = []tiling{t}; err == nil && t.sharedBytes(1) <= b.sharedBytes {
+			err = b.checkNetwork(nntest.OneLayer(40, t.channels, t.taps), reference)
+		}
+	}
+	for i, t := range encodeTilings {
+		if b.encodeTilings = []tiling{t}; err == nil && t.sharedBytes(1) <= b.sharedBytes {
+			err = b.checkCodes(32*t.taps-3, 2+i)
+		}
+	}
+	return err
+}
+
+func (b *Backend) checkNetwork(c nntest.Case, reference nn.Backend) error {
+	want, errWanted := nntest.Run(reference, c.Network, c.Dims, c.Input(), nn.TileBudget)
+	got, err := nntest.Run(b, c.Network, c.Dims, c.Input(), nn.TileBudget)
+	if err := errors.Join(errWanted, err); err != nil {
+		return err
+	}
+	for i := range want {
+		if e := nntest.Error(got[i], want[i]); e > tolerance {
+			return fmt.Errorf("network %s is off by %.2g, more than %g", c.Name, e, tolerance)
 		}
 	}
 	return nil
 }
 
-// checkCodes encodes the centroids themselves, last first.
-func (b *Backend) checkCodes(dim int) error {
+// checkCodes encodes the centroids themselves from some code on, so that codes left in memory are wrong.
+func (b *Backend) checkCodes(dim, first int) error {
 	const side = 16
 	centroids := nntest.Noise(1, side*side*dim)
-	pixels := slices.Collect(slices.Chunk(centroids, dim))
-	slices.Reverse(pixels)
+	pixels := slices.Concat(centroids[first*dim:], centroids[:first*dim])
 
-	buffer, err := b.Alloc(b.Size(len(pixels), dim))
+	buffer, err := b.Alloc(b.Size(side*side, dim))
 	if err != nil {
 		return err
 	}
 	defer buffer.Free()
-	coder, err := b.Coder(centroids, dim)
+	// Where they fit, two links each turn the features' sign.
+	negation := &nn.Conv{In: dim, Out: dim, Weights: make([]float32, dim*dim), Bias: make([]float32, dim)}
+	for c := range dim {
+		negation.Weights[c*dim+c] = -1
+	}
+	links := []*nn.Conv{negation, negation}
+	if !b.Links(links) {
+		links = nil
+	}
+	coder, err := b.CoderAfter(links, centroids, dim)
 	if err != nil {
 		return err
 	}
 	defer coder.Free()
-	features, codes := nn.Plane{Buffer: buffer, Rect: image.Rect(0, 0, side, side), Channels: dim}, make([]uint8, len(pixels))
-	if err := errors.Join(b.Upload(features, slices.Concat(pixels...)), coder.Encode(codes, side, features), b.Sync()); err != nil {
+	features, codes := nn.Plane{Buffer: buffer, Rect: image.Rect(0, 0, side, side), Channels: dim}, make([]uint8, side*side)
+	if err := errors.Join(b.Upload(features, nn.RowsOf(pixels)), coder.Encode(codes, side, features), b.Sync()); err != nil {
 		return err
 	}
 	for i, code := range codes {
-		if want := len(codes) - 1 - i; int(code) != want {
+		if want := (first + i) % len(codes); int(code) != want {
 			return fmt.Errorf("it gives code %d for centroid %d", code, want)
 		}
 	}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"io/fs"
 	"regexp"
+	"strings"
 	"testing"
 
 	"voxroom/internal/nn/cpu"
@@ -20,16 +21,16 @@ type faulty struct {
 func (f *faulty) Alloc(bytes int) (uint64, error) {
 	at, err := f.Device.Alloc(bytes)
 	if err == nil {
-		err = f.Send(at, f.zeros[:min(bytes, len(f.zeros))])
+		err = f.Write(at, f.zeros[:min(bytes, len(f.zeros))])
 	}
 	return at, err
 }
 
-func (f *faulty) Launch(kernel string, blocksX, blocksY, threads int, args []uint64) error {
+func (f *faulty) Launch(kernel string, blocksX, blocksY, threads, sharedBytes int, args []uint64) error {
 	if kernel == f.kernel {
 		return nil
 	}
-	return f.Device.Launch(kernel, blocksX, blocksY, threads, args)
+	return f.Device.Launch(kernel, blocksX, blocksY, threads, sharedBytes, args)
 }
 
 func checkWithFault(t *testing.T, kernel string) (err error) {
@@ -39,6 +40,8 @@ func checkWithFault(t *testing.T, kernel string) (err error) {
 	clear(card.zeros)
 	b, err := New(card)
 	must(t, err)
+	b.chunkBytes = 0
+	must(t, b.staging.resize(1<<20))
 	err = b.Check(cpu.New(1))
 	must(t, b.Close())
 	must(t, card.FreeHost(card.zeros))
@@ -54,6 +57,9 @@ func TestCheckPassesAGoodCardAndCatchesAFaultInAnyKernel(t *testing.T) {
 		must(t, err)
 		for _, match := range regexp.MustCompile(`(?m)^KERNEL\((\w+)`).FindAllStringSubmatch(string(text), -1) {
 			t.Run(match[1], func(t *testing.T) {
+				if strings.HasPrefix(match[1], "group_") && openDevice(t).SharedBytes() == 0 {
+					t.Skip("this card has no warp groups")
+				}
 				if checkWithFault(t, match[1]) == nil {
 					t.Error("the fault went unseen")
 				}

@@ -7,96 +7,135 @@ import (
 	"voxroom/internal/nn"
 )
 
-// input is the twin of Input in kernels/gemm.h.
+// input is the twin of Input in kernels/input.h.
 type input struct {
-	src              plane
-	taps, weights    uint64
-	steps            int32
-	strideX, strideY int32
-	rowGap           int32
-	planes           [maxPlanes]uint64
+	parts             [maxParts]plane
+	taps, weights     uint64
+	steps, firstSteps int32
+	strideX, strideY  int32
+	gap               int32
+	across, down      int32
+	slabs             int32
 }
 
 type convArgs struct {
-	out output
-	in  input
+	out   output
+	in    input
+	first int64
 }
+
+const (
+	maxParts = 2
+	// convSources is the word of a convolution's job that holds its first source.
+	convSources = 2
+	floatRows   = 8 // kRows in kernels/conv_float.h
+)
+
+// floatTaps are the values of KY in kernels/conv_float.h.
+var floatTaps = []int{7, 5, 3, 1}
 
 type conv struct {
 	*buffer
-	args    convArgs
-	isFloat bool
-	rowGap  int
-	tilings []tiling // largest first
+	op       *nn.Conv
+	parts    int
+	launches []convLaunch
+	job      []uint64
 }
 
-// tiling is a tensor-core kernel and the rows that it gives to each warp.
-type tiling struct {
-	kernel string
-	rows   int
+type convLaunch struct {
+	grid grid
+	rows int // of a warp; 0 for float planes
+	args convArgs
 }
-
-// warps counts the tiles of 8 columns that cover a plane.
-func (t tiling) warps(p plane) int { return ceilDiv(int(p.width), 8) * ceilDiv(int(p.height), t.rows) }
 
 func (b *Backend) Conv(op *nn.Conv) (nn.Kernel, error) {
-	k := &conv{isFloat: op.In <= maxFloatChannels, rowGap: 1}
-	if op.Axes[nn.Y].Stride == 1 {
-		k.rowGap = op.Axes[nn.Y].Dilation
-	}
-	for _, rows := range b.tileRows {
-		k.tilings = append(k.tilings, tiling{fmt.Sprintf("conv_%dx%d", slabWidth(op.Out), rows), rows})
-	}
-
-	var p packed
-	scale := slices.Repeat([]float32{1}, op.Out)
-	if k.isFloat {
-		p = packFloats(op)
-	} else {
-		gains := make([]float32, op.Out)
-		for i, w := range op.Weights {
-			gains[i%op.Out] = max(gains[i%op.Out], abs(w))
-		}
-		for out, largest := range gains {
-			gains[out] = gainFor(largest)
-			scale[out] = 1 / gains[out]
-		}
-		p = packFragments(op, gains)
-	}
-
-	in, out := &k.args.in, &k.args.out
-	in.steps, in.strideX, in.strideY = int32(p.steps), int32(op.Axes[nn.X].Stride), int32(op.Axes[nn.Y].Stride)
-	out.gauge = b.gauges.next()
-	var err error
-	k.buffer, err = b.constants(
-		part{&in.taps, bytesOf(p.taps)}, part{&in.weights, p.weights}, part{&out.terms, epilogueTerms(scale, op.Bias, op.Slopes)})
+	k, err := b.conv(op, []int{op.In})
 	if err != nil {
 		return nil, err
 	}
 	return k, nil
 }
 
-func (k *conv) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) (err error) {
-	b, in, out := k.backend, &k.args.in, &k.args.out
-	out.dst, out.residual = b.planeOf(dst), b.planeOf(residual)
-	if in.src, err = b.stack(src, &in.planes); err != nil {
-		return err
+// Joins implements [nn.Joiner].
+func (k *conv) Joins(channels []int) bool {
+	if len(channels) > maxParts || slices.Min(channels) <= maxFloatChannels {
+		return false
 	}
-	in.src.x -= out.dst.x * in.strideX
-	in.src.y -= out.dst.y * in.strideY
-	in.rowGap = min(int32(k.rowGap), out.dst.height)
+	joined, err := k.backend.conv(k.op, channels)
+	if err == nil {
+		k.Free()
+		*k = *joined
+	}
+	return err == nil
+}
 
-	if k.isFloat {
-		return launch(b.device, "conv_float", dst.Rect.Dx()*ceilDiv(dst.Rect.Dy(), 4), ceilDiv(dst.Channels, 16), &k.args)
-	}
-	// Tall tiles load fewer weights for each product, but a small plane has too few of them to give
-	// each of a multiprocessor's four tensor cores a warp.
-	slabs := ceilDiv(dst.Channels, slabChannels)
-	var chosen tiling
-	for _, chosen = range k.tilings {
-		if chosen.warps(out.dst)*slabs >= 6*b.device.Multiprocessors() {
-			break
+func (b *Backend) conv(op *nn.Conv, parts []int) (k *conv, err error) {
+	k = &conv{op: op, parts: len(parts)}
+	var packs []packed
+	scale := slices.Repeat([]float32{1}, op.Out)
+	if y := op.Axes[nn.Y]; op.In <= maxFloatChannels {
+		taps := floatTaps[slices.IndexFunc(floatTaps, func(n int) bool { return n == 1 || y.Taps%n == 0 && y.Stride == 1 && y.Dilation == 1 })]
+		k.launches, packs = []convLaunch{{grid: grid{kernel: fmt.Sprint("conv_float_", taps)}}}, []packed{packFloats(op, taps)}
+	} else {
+		var gains []float32
+		gains, scale = gainsOf(op)
+		for _, p := range b.passes(op, parts) {
+			pack := packFragments(op, parts, gains, p)
+			k.launches, packs = append(k.launches, b.launchOf(p, pack.steps, y.Dilation)), append(packs, pack)
 		}
 	}
-	return launch(b.device, chosen.kernel, 32*chosen.warps(out.dst), slabs, &k.args)
+
+	var arrays []array
+	gauge, terms := b.gauges.next(), epilogueTerms(scale, op.Bias, op.Slopes)
+	for i, p := range packs {
+		in, out := &k.launches[i].args.in, &k.launches[i].args.out
+		in.steps, in.firstSteps = int32(p.steps), int32(p.firstSteps)
+		in.strideX, in.strideY, out.gauge = int32(op.Axes[nn.X].Stride), int32(op.Axes[nn.Y].Stride), gauge
+		arrays = append(arrays, array{&in.taps, bytesOf(p.taps)}, array{&in.weights, p.weights}, array{&out.terms, terms})
+	}
+	k.buffer, err = b.constants(arrays...)
+	return k, err
+}
+
+func (b *Backend) launchOf(p pass, steps, dilation int) convLaunch {
+	slabs := p.slabsOfABlock(steps, b.sharedBytes)
+	l := convLaunch{p.grid("conv", b.device), p.rows, convArgs{first: int64(p.first), in: input{gap: 1, slabs: int32(slabs)}}}
+	l.grid.blocksY, l.grid.sharedBytes = p.slabs/slabs, slabs*p.sharedBytes(steps)
+	if p.taps > 1 {
+		l.args.in.gap = int32(dilation)
+	}
+	return l
+}
+
+func (k *conv) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
+	b := k.backend
+	k.job = append(k.job[:0], b.address(dst), b.address(residual))
+	for _, p := range src {
+		k.job = append(k.job, b.address(p))
+	}
+	for i := range k.launches {
+		l := &k.launches[i]
+		l.fit(dst, src[:k.parts], residual)
+		if err := start(b, &l.grid, &l.args, k.job...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fit lays the launch over planes.
+func (l *convLaunch) fit(dst nn.Plane, parts []nn.Plane, residual nn.Plane) {
+	in, out := &l.args.in, &l.args.out
+	out.dst, out.residual = shapeOf(dst), shapeOf(residual)
+	for i, p := range parts {
+		in.parts[i] = shapeOf(p)
+		in.parts[i].x -= out.dst.x * in.strideX
+		in.parts[i].y -= out.dst.y * in.strideY
+	}
+	if l.rows == 0 {
+		l.grid = out.dst.strips(l.grid.kernel, floatRows)
+		return
+	}
+	across, down := ceilDiv(dst.Rect.Dx(), 16), ceilDiv(dst.Rect.Dy(), int(in.gap)*l.rows)*int(in.gap)
+	in.across, in.down, l.grid.perJob = int32(across), int32(down), 32*across*down
 }

@@ -12,11 +12,11 @@ import (
 func TestConvOfAnyShape(t *testing.T) {
 	backend := newBackend(t)
 	for seed := range uint64(150) {
-		backend.tileRows = []int{2 << (seed % 3)}
+		backend.sharedBytes = int(seed%2) * backend.device.SharedBytes()
 		agree(t, backend, seed, func(b bench) []nn.Plane {
 			var axes [3]nn.Sweep
 			for i := range axes {
-				axes[i] = nn.Sweep{Taps: b.between(1, 3), Stride: b.oneOf(1, 1, 2, 3), Dilation: b.oneOf(1, 1, 2, 3, 5), Before: b.IntN(4)}
+				axes[i] = nn.Sweep{Taps: b.oneOf(1, 1, 2, 3, 3, 4), Stride: b.oneOf(1, 1, 2, 3), Dilation: b.oneOf(1, 1, 2, 3, 5), Before: b.IntN(4)}
 			}
 			op := b.conv(b.oneOf(channelCounts...), b.oneOf(channelCounts...), axes)
 			dst := b.blank(b.rect(19), op.Out)
@@ -69,31 +69,50 @@ func TestConvOfTypicalLayers(t *testing.T) {
 	}
 }
 
-func TestTilingDoesNotChangeABit(t *testing.T) {
+func TestConvReadsAConcatenationInItsParts(t *testing.T) {
 	backend := newBackend(t)
-	var first []float32
-	for _, rows := range backend.tileRows {
-		backend.tileRows = []int{rows}
-		b := newBench(t, backend, 1)
-		sweep := nn.Sweep{Taps: 3, Stride: 1, Dilation: 2, Before: 2}
-		src := b.noise(image.Rect(0, 0, 11, 21), 40)
-		values := b.values(b.run(backend.Conv(b.conv(40, 70, [3]nn.Sweep{nn.Unit, sweep, sweep})))(b.blank(src.Rect, 70), nn.Plane{}, src))
-		if first == nil {
-			first = values
-		} else if string(bytesOf(values)) != string(bytesOf(first)) {
-			t.Errorf("tiles of %d rows give other values", rows)
-		}
+	for seed, parts := range [][]int{{16, 32}, {9, 5}, {40, 24}} {
+		agree(t, backend, uint64(seed), func(b bench) []nn.Plane {
+			same := nn.Sweep{Taps: 3, Stride: 1, Dilation: 1, Before: 1}
+			kernel, err := b.backend.Conv(b.conv(parts[0]+parts[1], 24, [3]nn.Sweep{{Taps: 2, Stride: 1, Dilation: 1}, same, same}))
+			run, dst := b.run(kernel, err), b.blank(b.rect(19), 24)
+			rects, read := []image.Rectangle{b.around(dst.Rect.Inset(-1)), b.around(dst.Rect.Inset(-1))}, dst.Rect.Inset(-1)
+			var src, joined []nn.Plane
+			for range 2 {
+				whole, p := b.blank(read, parts[0]+parts[1]), nn.Placement{Step: image.Pt(1, 1)}
+				for i := range parts {
+					src, p.Channels = append(src, b.noise(rects[i], parts[i])), parts[i]
+					must(b, b.backend.Place(whole, src[len(src)-1], p))
+					p.To += p.Channels
+				}
+				joined = append(joined, whole)
+			}
+			if b.backend != nn.Backend(backend) {
+				src = joined
+			} else if !kernel.(nn.Joiner).Joins(parts) {
+				b.Fatalf("parts %v are refused", parts)
+			}
+			return []nn.Plane{run(dst, nn.Plane{}, src...)}
+		})
 	}
+}
+
+func TestAnySlope(t *testing.T) {
+	agree(t, newBackend(t), 1, func(b bench) []nn.Plane {
+		op, src := b.conv(8, 8, pointAxes), b.noise(image.Rect(0, 0, 9, 9), 8)
+		op.Slopes = []float32{-3, -1.001, -1, -0.999, 0, 0.01, 1, 3}
+		return []nn.Plane{b.run(b.backend.Conv(op))(b.blank(src.Rect, 8), b.noise(src.Rect, 8), src)}
+	})
 }
 
 func TestTooDeepAKernelIsRefused(t *testing.T) {
 	b := newBench(t, newBackend(t), 1)
-	deep := nn.Sweep{Taps: maxPlanes + 1, Stride: 1, Dilation: 1}
+	deep := nn.Sweep{Taps: jobWords, Stride: 1, Dilation: 1}
 	kernel, err := b.backend.Conv(b.conv(1, 1, [3]nn.Sweep{deep, nn.Unit, nn.Unit}))
 	must(t, err)
 	defer kernel.Free()
 	err = kernel.Run(b.blank(image.Rect(0, 0, 1, 1), 1), make([]nn.Plane, deep.Taps), nn.Plane{})
-	if err == nil || !strings.Contains(err.Error(), "33 slices") {
+	if err == nil || !strings.Contains(err.Error(), "more slices at once") {
 		t.Errorf("got %v", err)
 	}
 }

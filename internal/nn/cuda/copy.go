@@ -1,59 +1,48 @@
 package cuda
 
 import (
-	"image"
-
 	"voxroom/internal/nn"
 )
 
 type placeArgs struct {
-	dst, src           plane
-	gauge              uint64
-	from, to, channels int32
-	groups             int32
-	stepX, stepY       int32
-	offsetX, offsetY   int32
+	dst, src     plane
+	gauge        uint64
+	to, channels int32
+	groups       int32
+	stepX, stepY int32
+	_            int32
 }
 
 type gatherArgs struct {
-	src            plane
-	pixels, values uint64
-	count          int64
-}
-
-func (b *Backend) Upload(dst nn.Plane, values []float32) error {
-	if dst.Rect.Empty() {
-		return nil
-	}
-	// A copy straight into dst could overtake kernels that still read what is there.
-	at, err := b.staging.send(bytesOf(values[:dst.Pixels()*dst.Channels]))
-	if err != nil {
-		return err
-	}
-	src := shapeOf(dst.Rect, dst.Channels)
-	src.data, src.isFloat = at, 1
-	return b.place(b.planeOf(dst), src, nn.Placement{Channels: dst.Channels, Step: image.Pt(1, 1)})
+	src   plane
+	count int64
 }
 
 func (b *Backend) Place(dst, src nn.Plane, p nn.Placement) error {
-	return b.place(b.planeOf(dst), b.planeOf(src), p)
+	return b.place(shapeOf(dst), shapeOf(src), p, b.address(dst), b.address(src))
 }
 
-func (b *Backend) place(dst, src plane, p nn.Placement) error {
-	groups := ceilDiv(p.To+p.Channels, 8) - p.To/8
-	return launch(b.device, "place", src.pixels()*groups, 1, &placeArgs{
+func (b *Backend) place(dst, src plane, p nn.Placement, to, from uint64) error {
+	const rows = 4 // kPlaceRows
+	end := p.To + p.Channels
+	if end == int(dst.channels) {
+		end = paddedChannels(end)
+	}
+	groups := ceilDiv(end, 8) - p.To/8
+	g := threaded("place", int(src.width)*ceilDiv(int(src.height), rows)*groups, 1)
+	return start(b, &g, &placeArgs{
 		dst: dst, src: src, gauge: b.gauges.shared(),
-		from: int32(p.From), to: int32(p.To), channels: int32(p.Channels), groups: int32(groups),
-		stepX: int32(p.Step.X), stepY: int32(p.Step.Y), offsetX: int32(p.Offset.X), offsetY: int32(p.Offset.Y),
-	})
+		to: int32(p.To), channels: int32(p.Channels), groups: int32(groups),
+		stepX: int32(p.Step.X), stepY: int32(p.Step.Y),
+	}, to, from, uint64(p.From), uint64(p.Offset.X), uint64(p.Offset.Y))
 }
 
 func (b *Backend) Gather(dst []float32, src nn.Plane, pixels []int32) error {
 	if len(pixels) == 0 {
 		return nil
 	}
-	dst = dst[:len(pixels)*src.Channels]
-	both, err := b.staging.reserve(4 * (len(pixels) + len(dst)))
+	dst, from := dst[:len(pixels)*src.Channels], b.address(src)
+	both, err := b.staging.reserve(4*(len(pixels)+len(dst)), 4)
 	if err != nil {
 		return err
 	}
@@ -62,10 +51,9 @@ func (b *Backend) Gather(dst []float32, src nn.Plane, pixels []int32) error {
 	if err := b.device.Send(list.at, list.host); err != nil {
 		return err
 	}
-	if err := launch(b.device, "gather", len(dst), 1, &gatherArgs{b.planeOf(src), list.at, values.at, int64(len(dst))}); err != nil {
-		return err
-	}
-	if err := b.staging.receive(values, func(data []byte) { copy(bytesOf(dst), data) }); err != nil {
+	b.downloads = append(b.downloads, transfer{values, len(pixels), func(data []byte, i int) { copy(bytesOf(dst[i*src.Channels:]), data) }})
+	g := threaded("gather", len(dst), 1)
+	if err := start(b, &g, &gatherArgs{shapeOf(src), int64(len(dst))}, values.at, from, list.at); err != nil {
 		return err
 	}
 	return b.staging.wait()

@@ -22,8 +22,9 @@ func (b *Backend) Curve(op *nn.Curve) (nn.Kernel, error) {
 
 func (k curve) Run(dst nn.Plane, src []nn.Plane, gate nn.Plane) error {
 	b := k.backend
-	args := curveArgs{b.planeOf(dst), b.planeOf(src[0]), b.planeOf(gate), k.at, k.gauge}
-	return launch(b.device, "curve", args.dst.words(), args.dst.blocks(), &args)
+	args := curveArgs{shapeOf(dst), shapeOf(src[0]), shapeOf(gate), k.at, k.gauge}
+	g := args.dst.strips("curve", 4)
+	return start(b, &g, &args, b.address(dst), b.address(gate), b.address(src[0]))
 }
 
 type softmaxArgs struct {
@@ -48,6 +49,7 @@ func (b *Backend) Softmax(op *nn.Softmax) (nn.Kernel, error) {
 func (*softmax) Free() {}
 
 func (k *softmax) Run(dst nn.Plane, src []nn.Plane, _ nn.Plane) error {
-	k.args.dst, k.args.src = k.backend.planeOf(dst), k.backend.planeOf(src[0])
-	return launch(k.backend.device, "softmax", dst.Pixels(), 1, &k.args)
+	k.args.dst, k.args.src = shapeOf(dst), shapeOf(src[0])
+	g := threaded("softmax", dst.Pixels(), 1)
+	return start(k.backend, &g, &k.args, k.backend.address(dst), k.backend.address(src[0]))
 }

@@ -1,10 +1,11 @@
 package cuda
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"syscall"
+
+	"voxroom/internal/volume"
 )
 
 // ErrPrecision means that half precision cannot do a job, though the card is well. The CPU can.
@@ -38,20 +39,17 @@ func (g *gauges) next() uint64 {
 
 // waitAndCheck finishes all work, then reads and clears the gauges.
 func (g *gauges) waitAndCheck(s *staging) error {
-	r, err := s.reserve(gaugeBytes)
+	r, err := s.reserve(gaugeBytes, 4)
 	if err != nil {
 		return err
 	}
 	var seen [levelOverflow + 1]bool
-	err = s.receive(region{r.host, g.memory.at}, func(levels []byte) {
-		for i := range gaugeCount {
-			seen[min(binary.NativeEndian.Uint32(levels[4*i:]), levelOverflow)] = true
+	err = s.receive(region{r.host, g.memory.at}, func() {
+		for _, level := range volume.Samples[uint32](r.host) {
+			seen[min(level, levelOverflow)] = true
 		}
 	})
-	if err := errors.Join(err, s.wait()); err != nil {
-		return err
-	}
-	if err := s.sendTo(g.memory.at, make([]byte, gaugeBytes)); err != nil {
+	if err := errors.Join(err, s.write(g.memory.at, make([]byte, gaugeBytes)), s.wait()); err != nil {
 		return err
 	}
 	switch {

@@ -21,6 +21,7 @@ func must(t testing.TB, err error) {
 func newBackend(t testing.TB) *Backend {
 	b, err := New(openDevice(t))
 	must(t, err)
+	b.chunkBytes = 0 // so that the emulator knows where each plane ends
 	t.Cleanup(func() { must(t, b.Close()) })
 	return b
 }
@@ -66,7 +67,7 @@ func (b bench) blank(rect image.Rectangle, channels int) nn.Plane {
 
 func (b bench) filled(rect image.Rectangle, channels int, values []float32) nn.Plane {
 	p := b.blank(rect, channels)
-	must(b, b.backend.Upload(p, values))
+	must(b, b.backend.Upload(p, nn.RowsOf(values)))
 	return p
 }
 

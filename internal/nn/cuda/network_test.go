@@ -37,6 +37,7 @@ func TestNetworksAgreeWithTheCPU(t *testing.T) {
 			must(t, err)
 			whole, err := nntest.Run(backend, c.Network, c.Dims, c.Input(), nn.TileBudget)
 			must(t, err)
+			backend.chunkBytes = 1 << 20
 			tiled, err := nntest.Run(backend, c.Network, c.Dims, c.Input(), 1)
 			must(t, err)
 			for i := range want {

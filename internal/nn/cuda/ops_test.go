@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"image"
 	"slices"
 	"testing"
@@ -102,12 +103,10 @@ func TestGatherTakesPixelsInAnyOrder(t *testing.T) {
 	}
 }
 
-// One plane and one host slice are used again and again with no Sync, while staging fills and grows.
+// One plane and one host slice are used again and again with no Sync, while staging grows and goes round.
 func TestQueuedWorkKeepsItsOwnData(t *testing.T) {
 	backend := newBackend(t)
-	must(t, backend.Sync())
-	must(t, backend.staging.wait())
-	must(t, backend.staging.resize(1000))
+	must(t, errors.Join(backend.inputs.resize(1000), backend.staging.resize(1000)))
 	b := newBench(t, backend, 1)
 	coder, err := backend.Coder([]float32{0, 1, 2, 3, 4, 5, 6}, 1)
 	must(t, err)
@@ -120,7 +119,7 @@ func TestQueuedWorkKeepsItsOwnData(t *testing.T) {
 		for i := range values {
 			values[i] = float32((round*len(values) + i) % 7)
 		}
-		must(t, backend.Upload(plane, values))
+		must(t, backend.Upload(plane, nn.RowsOf(values)))
 		must(t, coder.Encode(codes[round*len(values):], side, plane))
 	}
 	must(t, backend.Sync())

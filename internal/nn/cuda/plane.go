@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"image"
 
 	"voxroom/internal/nn"
 )
@@ -12,67 +11,57 @@ const maxFloatChannels = 4
 
 // plane is the twin of Plane in kernels/plane.h, which gives the layout.
 type plane struct {
-	data                uint64
+	_                   uint64
 	x, y, width, height int32
 	channels            int32
 	isFloat, shift      int16
 }
 
-func shapeOf(rect image.Rectangle, channels int) plane {
-	p := plane{
-		x: int32(rect.Min.X), y: int32(rect.Min.Y), width: int32(rect.Dx()), height: int32(rect.Dy()),
-		channels: int32(channels),
+// shapeOf describes a plane to the kernels, but for its address.
+func shapeOf(p nn.Plane) plane {
+	shape := plane{
+		x: int32(p.Rect.Min.X), y: int32(p.Rect.Min.Y), width: int32(p.Rect.Dx()), height: int32(p.Rect.Dy()),
+		channels: int32(p.Channels), shift: int16(shiftOf(p.Channels)),
 	}
-	switch {
-	case channels <= maxFloatChannels:
-		p.isFloat = 1
-	case channels > 16:
-		p.shift = 2
-	case channels > 8:
-		p.shift = 1
+	if p.Channels <= maxFloatChannels {
+		shape.isFloat = 1
 	}
-	return p
+	return shape
 }
 
-// planeOf describes a plane to the kernels. It panics if the buffer is too small, which on a card
-// would overwrite another plane in silence.
-func (b *Backend) planeOf(p nn.Plane) plane {
-	described := shapeOf(p.Rect, p.Channels)
-	if p.Buffer != nil {
-		memory := p.Buffer.(*buffer)
-		if memory.bytes < b.Size(p.Pixels(), p.Channels) {
-			panic(fmt.Sprintf("cuda: %d bytes cannot hold %v × %d channels", memory.bytes, p.Rect, p.Channels))
-		}
-		described.data = memory.at
-	}
-	return described
-}
+func shiftOf(channels int) int { return min((channels-1)/8, 2) }
 
-// stack gives the addresses of planes that have one shape, and that shape.
-func (b *Backend) stack(planes []nn.Plane, addresses *[maxPlanes]uint64) (shape plane, err error) {
-	if len(planes) > maxPlanes {
-		return shape, fmt.Errorf("cuda: an op reads %d slices at once; the limit is %d", len(planes), maxPlanes)
+// address returns where a plane is, for work that follows its upload, or 0 if it is absent. It panics
+// if the buffer is too small, which on a card would
+// overwrite another plane in silence.
+func (b *Backend) address(p nn.Plane) uint64 {
+	if p.Buffer == nil {
+		return 0
 	}
-	for z, p := range planes {
-		addresses[z] = 0
-		if p.Buffer != nil {
-			shape = b.planeOf(p)
-			addresses[z] = shape.data
-		}
+	memory := p.Buffer.(*buffer)
+	if memory.bytes < b.Size(p.Pixels(), p.Channels) {
+		panic(fmt.Sprintf("cuda: %d bytes cannot hold %v × %d channels", memory.bytes, p.Rect, p.Channels))
 	}
-	return shape, nil
+	memory.settle()
+	return memory.at
 }
 
 func (*Backend) Size(pixels, channels int) int {
-	p := shapeOf(image.Rectangle{}, channels)
-	if p.isFloat != 0 {
+	if channels <= maxFloatChannels {
 		return 4 * pixels * channels
 	}
-	return 16 * pixels << p.shift * p.blocks()
+	return 16 * pixels << shiftOf(channels) * ceilDiv(channels, 32)
 }
 
-func (p plane) pixels() int { return int(p.width) * int(p.height) }
-func (p plane) blocks() int { return ceilDiv(int(p.channels), 32) }
+// paddedChannels is the twin of padded_channels in kernels/plane.h.
+func paddedChannels(channels int) int {
+	if channels <= 8 {
+		return 8
+	}
+	return roundUp(channels, 16)
+}
 
-// words counts those of one block: the threads that Group in kernels/plane.h needs.
-func (p plane) words() int { return p.pixels() << p.shift }
+// strips is the grid of a kernel that covers the plane with Strip in kernels/jobs.h.
+func (p plane) strips(kernel string, rows int) grid {
+	return threaded(kernel, int(p.width)*ceilDiv(int(p.height), rows)<<p.shift, ceilDiv(int(p.channels), 32))
+}

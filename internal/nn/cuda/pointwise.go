@@ -8,14 +8,19 @@ type output struct {
 	terms, gauge  uint64
 }
 
-// epilogueTerms lays out the coefficients of prelu(scale·x + shift).
+// epilogueTerms lays out prelu(scale·x + shift) as kernels/epilogue.h has it.
 func epilogueTerms(scale, shift, slopes []float32) []byte {
-	terms := make([][4]float32, roundUp(len(scale), slabChannels))
+	terms := make([][4]float32, roundUp(len(scale), 32))
 	for c := range scale {
-		terms[c] = [4]float32{scale[c], shift[c], 1}
+		slope := float32(1)
 		if slopes != nil {
-			terms[c][2] = slopes[c]
+			slope = slopes[c]
 		}
+		a := (1 + slope) / 2
+		if a == 0 {
+			a = 0x1p-26 // less than the rounding of the result
+		}
+		terms[c] = [4]float32{a * scale[c], a * shift[c], (1 - slope) / 2 / abs(a), a}
 	}
 	return bytesOf(terms)
 }
@@ -40,6 +45,7 @@ func (b *Backend) Pointwise(op *nn.Pointwise) (nn.Kernel, error) {
 
 func (k *pointwise) Run(dst nn.Plane, src []nn.Plane, residual nn.Plane) error {
 	b, args := k.backend, &k.args
-	args.out.dst, args.out.residual, args.src = b.planeOf(dst), b.planeOf(residual), b.planeOf(src[0])
-	return launch(b.device, "pointwise", args.out.dst.words(), args.out.dst.blocks(), args)
+	args.out.dst, args.out.residual, args.src = shapeOf(dst), shapeOf(residual), shapeOf(src[0])
+	g := args.out.dst.strips("pointwise", 2)
+	return start(b, &g, args, b.address(dst), b.address(residual), b.address(src[0]))
 }

@@ -33,6 +33,13 @@ func TestValuesOutOfRangeAreAnError(t *testing.T) {
 		"later layer":      convolve(16, 3000, 30),
 		"infinite weights": convolve(16, 1, float32(math.Inf(1))),
 		"underflow":        convolve(1, 1e-9, 1),
+		"link": func(b bench) {
+			op := &nn.Conv{In: 8, Out: 8, Weights: slices.Repeat([]float32{30}, 64), Bias: make([]float32, 8)}
+			coder, err := b.backend.(nn.Linker).CoderAfter([]*nn.Conv{op}, b.normals(5*8, 1), 8)
+			must(b, err)
+			defer coder.Free()
+			must(b, coder.Encode(make([]uint8, rect.Dx()*rect.Dy()), rect.Dx(), spike(b, 8, 3000)))
+		},
 		"pointwise": func(b bench) {
 			op := &nn.Pointwise{Scale: slices.Repeat([]float32{1}, 8), Shift: make([]float32, 8)}
 			b.run(b.backend.Pointwise(op))(b.blank(rect, 8), spike(b, 8, 40000), spike(b, 8, 40000))

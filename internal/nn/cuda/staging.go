@@ -5,16 +5,25 @@ import (
 	"fmt"
 )
 
-// staging is a stretch of pinned host memory and its mirror on the card, through which all copies
-// pass. No part is used twice between two waits, so copies can run beside kernels.
-type staging struct {
-	device Device
-	host   []byte
-	mirror uint64
-	used   int
+const segments = 3
 
-	deliveries []func()          // run after the next wait
-	tables     map[string]uint64 // where each table sent since the last wait lies
+// staging is a ring of pinned host memory and its mirror on the card, through which copies pass.
+// A segment is used again only when its work is done, so copies run beside kernels, and the host fills
+// or empties one segment while the card works on the others.
+type staging struct {
+	device       Device
+	segmentBytes int
+	segments     [segments]segment
+	current      int
+	firstMark    int // of the device's, one for each segment
+	// beforeTurn queues whatever was held back, so that it counts as the current segment's work.
+	beforeTurn func() error
+}
+
+type segment struct {
+	region
+	used       int
+	deliveries []func() // run when the segment's work is done
 }
 
 // region is the same bytes of both sides of staging.
@@ -27,11 +36,18 @@ func (r region) cut(bytes int) (region, region) {
 	return region{r.host[:bytes], r.at}, region{r.host[bytes:], r.at + uint64(bytes)}
 }
 
-// resize replaces the memory, which must be idle.
-func (s *staging) resize(bytes int) error {
+// join returns the region from the start of r to the end of one that follows it in its segment.
+func (r region) join(later region) region {
+	return region{r.host[:int(later.at-r.at)+len(later.host)], r.at}
+}
+
+// resize replaces the memory.
+func (s *staging) resize(segmentBytes int) error {
 	if err := s.free(); err != nil {
 		return err
 	}
+	segmentBytes = roundUp(segmentBytes, 256)
+	bytes := segmentBytes * segments
 	mirror, err := s.device.Alloc(bytes)
 	if err != nil {
 		return fmt.Errorf("cuda: allocating %d MiB on the card for copies: %w", bytes>>20, err)
@@ -40,88 +56,89 @@ func (s *staging) resize(bytes int) error {
 	if err != nil {
 		return errors.Join(fmt.Errorf("cuda: pinning %d MiB for copies: %w", bytes>>20, err), s.device.Free(mirror))
 	}
-	s.host, s.mirror = host, mirror
-	return nil
+	rest := region{host, mirror}
+	for i := range s.segments {
+		s.segments[i].region, rest = rest.cut(segmentBytes)
+	}
+	s.segmentBytes = segmentBytes
+	return s.wait() // or a Send could overtake the allocation
 }
 
 func (s *staging) free() error {
-	host := s.host
-	if host == nil {
+	if s.segmentBytes == 0 {
 		return nil
 	}
-	s.host = nil
-	return errors.Join(s.device.FreeHost(host), s.device.Free(s.mirror))
+	err, first := s.wait(), s.segments[0]
+	s.segmentBytes, s.segments = 0, [segments]segment{}
+	return errors.Join(err, s.device.FreeHost(first.host), s.device.Free(first.at))
 }
 
-// reserve returns a region for work that is queued before the next reserve, which may reuse it.
-func (s *staging) reserve(bytes int) (region, error) {
-	const alignment = 256
-	if s.used+bytes > len(s.host) {
-		if err := s.wait(); err != nil {
-			return region{}, err
-		}
+// reserve returns a region for work that is queued, or held back, before the next reserve.
+func (s *staging) reserve(bytes, alignment int) (r region, err error) {
+	switch {
+	case bytes > s.segmentBytes:
+		err = s.resize(max(bytes, 2*s.segmentBytes))
+	case roundUp(s.segments[s.current].used, alignment)+bytes > s.segmentBytes:
+		err = s.turn()
 	}
-	if bytes > len(s.host) {
-		if err := s.resize(2 * bytes); err != nil {
-			return region{}, err
-		}
+	if err != nil {
+		return r, err
 	}
-	r := region{s.host[s.used : s.used+bytes], s.mirror + uint64(s.used)}
-	s.used += roundUp(bytes, alignment)
+	current := &s.segments[s.current]
+	current.used = roundUp(current.used, alignment)
+	_, rest := current.cut(current.used)
+	r, _ = rest.cut(bytes)
+	current.used += bytes
 	return r, nil
 }
 
-// send copies data into a region on the card.
-func (s *staging) send(data []byte) (uint64, error) {
-	r, err := s.reserve(len(data))
-	if err != nil {
-		return 0, err
-	}
-	copy(r.host, data)
-	return r.at, s.device.Send(r.at, r.host)
+// turn moves on to the oldest segment, once that is free.
+func (s *staging) turn() error {
+	err := errors.Join(s.beforeTurn(), s.device.Mark(s.firstMark+s.current))
+	s.current = (s.current + 1) % segments
+	return errors.Join(err, s.finish(s.current))
 }
 
-// sendTable is send for small data that often comes again.
-func (s *staging) sendTable(data []byte) (uint64, error) {
-	if at, ok := s.tables[string(data)]; ok {
-		return at, nil
-	}
-	at, err := s.send(data)
-	if err == nil {
-		s.tables[string(data)] = at
-	}
-	return at, err
-}
-
-// sendTo copies data to memory that no queued work uses.
-func (s *staging) sendTo(at uint64, data []byte) error {
-	r, err := s.reserve(len(data))
-	if err != nil {
-		return err
-	}
-	copy(r.host, data)
-	return s.device.Send(at, r.host)
-}
-
-// receive fetches a region, and gives it to deliver at the next wait.
-func (s *staging) receive(r region, deliver func(data []byte)) error {
-	if err := s.device.Receive(r.host, r.at); err != nil {
-		return err
-	}
-	s.deliveries = append(s.deliveries, func() { deliver(r.host) })
-	return nil
-}
-
-// wait finishes all queued work.
-func (s *staging) wait() error {
-	deliveries := s.deliveries
-	s.deliveries, s.used = nil, 0
-	clear(s.tables)
-	if err := s.device.Wait(); err != nil {
+func (s *staging) finish(number int) error {
+	oldest := &s.segments[number]
+	deliveries := oldest.deliveries
+	oldest.deliveries, oldest.used = nil, 0
+	if err := s.device.Wait(s.firstMark + number); err != nil {
 		return fmt.Errorf("cuda: the card failed: %w", err)
 	}
 	for _, deliver := range deliveries {
 		deliver()
 	}
+	return nil
+}
+
+// wait finishes all work.
+func (s *staging) wait() error {
+	err := s.turn()
+	for i := 1; i < segments; i++ {
+		if later := s.finish((s.current + i) % segments); err == nil {
+			err = later
+		}
+	}
+	return err
+}
+
+// write copies data to the card, after all that is queued.
+func (s *staging) write(at uint64, data []byte) error {
+	r, err := s.reserve(len(data), 16)
+	if err != nil {
+		return err
+	}
+	copy(r.host, data)
+	return s.device.Write(at, r.host)
+}
+
+// receive fetches a region of the current segment, and calls deliver when it has come.
+func (s *staging) receive(r region, deliver func()) error {
+	if err := s.device.Receive(r.host, r.at); err != nil {
+		return err
+	}
+	current := &s.segments[s.current]
+	current.deliveries = append(current.deliveries, deliver)
 	return nil
 }

@@ -2,6 +2,7 @@
 package nntest
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -25,6 +26,13 @@ func Cases() []Case {
 		{"narrow-padded", narrowPadded(), [3]int{3, 7, 35}},
 		{"gated", gated(), [3]int{1, 5, 9}},
 	}
+}
+
+// OneLayer returns a case of a single convolution with a square kernel.
+func OneLayer(in, out, taps int) Case {
+	b := newBuilder(in)
+	b.Features = b.conv(square(nn.Sweep{Taps: taps, Stride: 1, Dilation: 1}), out, nn.Input)
+	return Case{fmt.Sprintf("of %d×%d taps and %d channels", taps, taps, out), b.Network, [3]int{1, 3, 18}}
 }
 
 // Noise returns n seeded values from the standard normal distribution.
@@ -120,7 +128,7 @@ func narrowPadded() *nn.Network {
 	t = b.conv(cube(nn.Sweep{Taps: 3, Stride: 1, Dilation: 1}), 5, t)
 	t = b.window(true, nn.Pool{Sweep: same(3)}, nn.Pool{Sweep: same(3)}, t)
 	t = b.conv(cube(same(3)), 5, t, t)
-	t = b.window(false, nn.Unit, nn.Pad{Before: -1, After: -1}, t)
+	t = b.window(false, same(3), nn.Pad{Before: -1, After: -1}, t)
 	b.Features = b.Add("rectify", &nn.Pointwise{Scale: slices.Repeat([]float32{1}, 5), Shift: make([]float32, 5), Slopes: normal(b.random, 5, 0.3)}, t)
 	return b.Network
 }

@@ -23,8 +23,7 @@ func Run(backend nn.Backend, net *nn.Network, dims [3]int, input []float32, budg
 	for _, t := range net.Outputs() {
 		results = append(results, make([]float32, dims[nn.Z]*dims[nn.Y]*dims[nn.X]*net.Channels(t)))
 	}
-	source := func(z int) []float32 { return input[z*len(input)/dims[nn.Z]:] }
-	return results, engine.Run(context.Background(), plan, source, plan.Slices(), func(out nn.Output) error {
+	return results, engine.Run(context.Background(), plan, nn.SourceOf(input, dims), plan.Slices(), func(out nn.Output) error {
 		for i, result := range results {
 			slice := result[out.Z*len(result)/dims[nn.Z]:]
 			if err := nn.Download(backend, slice, dims[nn.X], []nn.Plane{out.Features, out.Classes}[i]); err != nil {

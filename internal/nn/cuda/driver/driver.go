@@ -6,8 +6,14 @@
 // finds no card. The Makefile compiles the kernels into kernels.fatbin and names the toolkit to cgo.
 package driver
 
-// #cgo LDFLAGS: -lcuda
-// #include <cuda.h>
+/*
+#cgo LDFLAGS: -lcuda
+#include <cuda.h>
+
+static CUresult launch(CUfunction function, int x, int y, int threads, int shared, CUstream stream, void* args) {
+	return cuLaunchKernel(function, x, y, 1, threads, 1, 1, shared, stream, &args, NULL);
+}
+*/
 import "C"
 
 import (
@@ -27,20 +33,21 @@ var fatbin string
 type Card struct {
 	name            string
 	multiprocessors int
+	memory, shared  int // bytes
 
 	device    cu.Device
 	context   cu.CUContext
 	module    cu.Module
-	functions map[string]cu.Function
+	functions map[string]C.CUfunction
 	// Copies to the card have a stream of their own, so that they overlap earlier kernels.
 	sends, work cu.Stream
 	sent        cu.Event
-	pointers    []unsafe.Pointer
+	marks       map[int]cu.Event
 }
 
 // Open prepares the card and loads the kernels.
 func Open() (*Card, error) {
-	c := &Card{functions: map[string]cu.Function{}}
+	c := &Card{functions: map[string]C.CUfunction{}, marks: map[int]cu.Event{}}
 	if err := c.identify(); err != nil {
 		return nil, fmt.Errorf("cuda: %w", err)
 	}
@@ -66,13 +73,22 @@ func (c *Card) identify() (err error) {
 	minor, minorErr := c.device.Attribute(cu.ComputeCapabilityMinor)
 	c.name = name
 	c.multiprocessors, err = c.device.Attribute(cu.MultiprocessorCount)
-	if err := errors.Join(nameErr, majorErr, minorErr, err); err != nil {
+	memory, memoryErr := c.device.TotalMem()
+	c.memory = int(memory)
+	pools, poolsErr := c.device.Attribute(C.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+	if err := errors.Join(nameErr, majorErr, minorErr, memoryErr, poolsErr, err); err != nil {
 		return fmt.Errorf("asking what the card is: %w", err)
 	}
 	if 10*major+minor < 75 {
 		return fmt.Errorf("the %s has compute capability %d.%d; 7.5 or later is needed", name, major, minor)
 	}
-	return nil
+	if pools == 0 {
+		return fmt.Errorf("the driver of the %s has no memory pools", name)
+	}
+	if 10*major+minor == 90 { // the one generation that has wgmma
+		c.shared, err = c.device.Attribute(C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+	}
+	return err
 }
 
 func (c *Card) prepare() (err error) {
@@ -85,8 +101,10 @@ func (c *Card) prepare() (err error) {
 	if c.work, err = cu.MakeStream(cu.NonBlocking); err != nil {
 		return err
 	}
-	c.sent, err = cu.MakeEvent(cu.DisableTiming)
-	return err
+	if c.sent, err = cu.MakeEvent(cu.DisableTiming); err != nil {
+		return err
+	}
+	return c.keepFreedMemory()
 }
 
 // bound makes driver calls. The driver keeps the current context for each thread, and between two
@@ -103,45 +121,19 @@ func (c *Card) bound(calls func() error) error {
 // Close lets go of the card.
 func (c *Card) Close() error {
 	err := c.bound(func() error {
-		return errors.Join(cu.DestroyEvent(&c.sent), c.work.Destroy(), c.sends.Destroy(), c.module.Unload())
+		err := c.work.Synchronize()
+		for _, mark := range c.marks {
+			err = errors.Join(err, cu.DestroyEvent(&mark))
+		}
+		return errors.Join(err, cu.DestroyEvent(&c.sent), c.work.Destroy(), c.sends.Destroy(), c.module.Unload())
 	})
 	return errors.Join(err, c.device.ReleasePrimaryCtx())
 }
 
 func (c *Card) Name() string         { return c.name }
 func (c *Card) Multiprocessors() int { return c.multiprocessors }
-
-func (c *Card) Alloc(bytes int) (uint64, error) {
-	var at cu.DevicePtr
-	err := c.bound(func() (err error) {
-		at, err = cu.MemAlloc(int64(bytes))
-		return err
-	})
-	return uint64(at), err
-}
-
-func (c *Card) Free(at uint64) error {
-	return c.bound(func() error { return cu.MemFree(cu.DevicePtr(at)) })
-}
-
-// AllocHost returns pinned memory, without which no copy is asynchronous. cu has no call for it.
-func (c *Card) AllocHost(bytes int) ([]byte, error) {
-	var host unsafe.Pointer
-	err := c.bound(func() error {
-		if status := C.cuMemHostAlloc(&host, C.size_t(bytes), 0); status != C.CUDA_SUCCESS {
-			return fmt.Errorf("CUDA error %d", status)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*byte)(host), bytes), nil
-}
-
-func (c *Card) FreeHost(host []byte) error {
-	return c.bound(func() error { return cu.MemFreeHost(unsafe.Pointer(&host[0])) })
-}
+func (c *Card) Memory() int          { return c.memory }
+func (c *Card) SharedBytes() int     { return c.shared }
 
 func (c *Card) Send(to uint64, host []byte) error {
 	return c.bound(func() error {
@@ -156,27 +148,40 @@ func (c *Card) Send(to uint64, host []byte) error {
 	})
 }
 
-func (c *Card) Launch(kernel string, blocksX, blocksY, threads int, args []uint64) error {
-	// cu copies eight bytes from each pointer into one array, and hands the driver pointers into that.
-	// The driver reads the kernel's only argument, the whole struct, from the first.
-	c.pointers = c.pointers[:0]
-	for i := range args {
-		c.pointers = append(c.pointers, unsafe.Pointer(&args[i]))
-	}
-	err := c.bound(func() (err error) {
-		function, known := c.functions[kernel]
-		if !known {
-			if function, err = c.module.Function(kernel); err != nil {
-				return err
-			}
-			c.functions[kernel] = function
+func (c *Card) Write(to uint64, host []byte) error {
+	return c.bound(func() error {
+		return cu.MemcpyHtoDAsync(cu.DevicePtr(to), unsafe.Pointer(&host[0]), int64(len(host)), c.work)
+	})
+}
+
+// Launch goes to the driver directly, as cu passes no struct and allows no more than 48 KB of shared memory.
+func (c *Card) Launch(kernel string, blocksX, blocksY, threads, sharedBytes int, args []uint64) error {
+	err := c.bound(func() error {
+		function, err := c.function(kernel, sharedBytes > 0)
+		if err != nil {
+			return err
 		}
-		return function.Launch(blocksX, blocksY, 1, threads, 1, 1, 0, c.work, c.pointers)
+		return failure(C.launch(function, C.int(blocksX), C.int(blocksY), C.int(threads), C.int(sharedBytes), c.stream(), unsafe.Pointer(&args[0])))
 	})
 	if err != nil {
 		return fmt.Errorf("cuda: launching %s: %w", kernel, err)
 	}
 	return nil
+}
+
+func (c *Card) function(kernel string, sharesMemory bool) (C.CUfunction, error) {
+	if handle, known := c.functions[kernel]; known {
+		return handle, nil
+	}
+	function, err := c.module.Function(kernel)
+	handle := *(*C.CUfunction)(unsafe.Pointer(&function)) // its only field
+	if err == nil && sharesMemory {
+		err = failure(C.cuFuncSetAttribute(handle, C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(c.shared)))
+	}
+	if err == nil {
+		c.functions[kernel] = handle
+	}
+	return handle, err
 }
 
 func (c *Card) Receive(host []byte, from uint64) error {
@@ -185,5 +190,24 @@ func (c *Card) Receive(host []byte, from uint64) error {
 	})
 }
 
-// Wait need only watch the work stream, which waits for every send.
-func (c *Card) Wait() error { return c.bound(c.work.Synchronize) }
+// Mark need only watch the work stream, which waits for every send.
+func (c *Card) Mark(number int) error {
+	return c.bound(func() (err error) {
+		mark, known := c.marks[number]
+		if !known {
+			if mark, err = cu.MakeEvent(cu.DisableTiming); err != nil {
+				return err
+			}
+			c.marks[number] = mark
+		}
+		return mark.Record(c.work)
+	})
+}
+
+func (c *Card) Wait(number int) error {
+	mark, known := c.marks[number]
+	if !known {
+		return nil
+	}
+	return c.bound(mark.Synchronize)
+}

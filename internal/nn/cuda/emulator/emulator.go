@@ -1,8 +1,8 @@
 // Package emulator is for tests: it runs the CUDA kernels' own source on the host, with no toolkit.
 //
 // It is stricter than a card. These are errors: a misaligned access, one outside its allocation, a
-// read of memory never written, a byte that one launch both writes and touches again, and a warp
-// that is not whole at a warp-wide instruction. Work happens as late, and copies to the card as
+// read of memory never written, a byte that one launch both writes and touches again, and a warp,
+// warp group or block that is not whole where it must be. Work happens as late, and copies to the card as
 // early, as the rules of cuda.Device allow.
 package emulator
 
@@ -27,13 +27,27 @@ type Card struct {
 // Open returns a card that claims to have so many multiprocessors.
 func Open(multiprocessors int) *Card { return &Card{C.card_open(), multiprocessors} }
 
-// Allocations counts the device memory that has not been freed.
-func (c *Card) Allocations() int { return int(C.card_allocations(c.card)) }
+// Allocations finishes all work, and counts the device memory that has not been freed.
+func (c *Card) Allocations() (int, error) {
+	err := errors.Join(c.Mark(-1), c.Wait(-1))
+	return int(C.card_allocations(c.card)), err
+}
 
-func (c *Card) Name() string         { return "emulator" }
-func (c *Card) Multiprocessors() int { return c.multiprocessors }
-func (c *Card) Free(at uint64) error { return failure(C.card_free(c.card, C.uint64_t(at))) }
-func (c *Card) Wait() error          { return failure(C.card_wait(c.card)) }
+func (c *Card) Name() string          { return "emulator" }
+func (c *Card) Multiprocessors() int  { return c.multiprocessors }
+func (c *Card) Memory() int           { return 8 << 30 }
+func (c *Card) SharedBytes() int      { return C.CARD_SHARED_BYTES }
+func (c *Card) Wait(number int) error { return failure(C.card_wait(c.card, C.int(number))) }
+
+func (c *Card) Mark(number int) error {
+	C.card_mark(c.card, C.int(number))
+	return nil
+}
+
+func (c *Card) Free(at uint64) error {
+	C.card_free(c.card, C.uint64_t(at))
+	return nil
+}
 
 func (c *Card) Close() error {
 	C.card_close(c.card)
@@ -56,8 +70,11 @@ func (c *Card) FreeHost(host []byte) error {
 	return nil
 }
 
-func (c *Card) Send(to uint64, host []byte) error {
-	C.card_send(c.card, C.uint64_t(to), unsafe.Pointer(&host[0]), C.size_t(len(host)))
+func (c *Card) Send(to uint64, host []byte) error  { return c.send(to, host, false) }
+func (c *Card) Write(to uint64, host []byte) error { return c.send(to, host, true) }
+
+func (c *Card) send(to uint64, host []byte, inOrder bool) error {
+	C.card_send(c.card, C.uint64_t(to), unsafe.Pointer(&host[0]), C.size_t(len(host)), C.bool(inOrder))
 	return nil
 }
 
@@ -66,10 +83,10 @@ func (c *Card) Receive(host []byte, from uint64) error {
 	return nil
 }
 
-func (c *Card) Launch(kernel string, blocksX, blocksY, threads int, args []uint64) error {
+func (c *Card) Launch(kernel string, blocksX, blocksY, threads, sharedBytes int, args []uint64) error {
 	name := C.CString(kernel)
 	defer C.free(unsafe.Pointer(name))
-	return failure(C.card_launch(c.card, name, C.uint(blocksX), C.uint(blocksY), C.uint(threads),
+	return failure(C.card_launch(c.card, name, C.uint(blocksX), C.uint(blocksY), C.uint(threads), C.size_t(sharedBytes),
 		unsafe.Pointer(&args[0]), C.size_t(8*len(args))))
 }
 

@@ -22,6 +22,7 @@ struct alignas(16) float4 { float x, y, z, w; };
 
 struct Kernel {
   size_t argument_size;
+  unsigned threads;
   void (*run)(const void* args);
 };
 inline std::map<std::string, Kernel> kernels;
@@ -29,19 +30,18 @@ inline std::map<std::string, Kernel> kernels;
 #define DEVICE inline
 #define UNROLL
 #define KEEP_ROLLED
-#define KERNEL(name, Args, blocks)                                                                           \
+#define HAS_WARP_GROUPS
+#define KERNEL(name, Args, threads, blocks)                                                                  \
   static void name(const Args& args);                                                                        \
   static const Kernel name##_entry =                                                                         \
-      kernels[#name] = {sizeof(Args), [](const void* args) { name(*static_cast<const Args*>(args)); }};      \
+      kernels[#name] = {sizeof(Args), threads, [](const void* a) { name(*static_cast<const Args*>(a)); }};   \
   static void name(const Args& args)
 
 // The launch in progress on this host thread.
 inline thread_local Memory* device_memory;
-inline thread_local uint2 blockIdx;
-inline thread_local uint32_t first_thread_of_warp;
-#define threadIdx (uint2{first_thread_of_warp + Warp::running->lane, 0})
+inline thread_local uint2 blockIdx, blockDim, gridDim;
+#define threadIdx (uint2{uint32_t(32 * Warp::running->number + Warp::running->lane), 0})
 
-inline uint32_t __float_as_uint(float value) { return __builtin_bit_cast(uint32_t, value); }
 inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
 
 template <class T>
@@ -84,22 +84,37 @@ inline uint32_t to_half(float value) {
 inline uint32_t to_halves(float low, float high) { return to_half(low) | to_half(high) << 16; }
 inline float2 from_halves(uint32_t pair) { return {half_values[pair & 0xffff], half_values[pair >> 16]}; }
 
+inline float larger_magnitude(float magnitude, float value) {
+  return std::isnan(magnitude) || std::isnan(value) ? NAN : max(magnitude, std::fabs(value));
+}
+
+inline void keep_if_greater(float value, float number, float& best, float& its_number) {
+  if (value > best) best = value, its_number = number;
+}
+
+inline uint32_t larger_halves(uint32_t a, uint32_t b) {
+  return to_halves(std::fmax(from_halves(a).x, from_halves(b).x), std::fmax(from_halves(a).y, from_halves(b).y));
+}
+
+template <class T>
 struct Exchange {
-  uint32_t value;
-  int mask;
-  uint32_t result;
+  T value;
+  int lane;
+  T result;
 
   static void execute(void* const (&lanes)[32]) {
-    for (int lane = 0; lane < 32; lane++) {
-      Exchange& own = *static_cast<Exchange*>(lanes[lane]);
-      own.result = static_cast<Exchange*>(lanes[lane ^ own.mask])->value;
+    for (void* lane : lanes) {
+      Exchange& own = *static_cast<Exchange*>(lane);
+      own.result = static_cast<Exchange*>(lanes[own.lane])->value;
     }
   }
 };
 
-inline uint32_t exchange(uint32_t value, int mask) {
-  Exchange operand{value, mask, 0};
-  Warp::running->meet(Exchange::execute, &operand);
+template <class T>
+T from_lane(T value, int lane) {
+  Warp::running->check(lane < 0 || lane > 31 ? "no such lane" : nullptr);
+  Exchange<T> operand{value, lane, {}};
+  Warp::running->meet(Exchange<T>::execute, &operand);
   return operand.result;
 }
 
@@ -130,7 +145,7 @@ struct Product {
   static float half(const uint32_t* registers, int v) { return half_values[registers[v / 2] >> 16 * (v % 2) & 0xffff]; }
 };
 
-inline void mma(float (&c)[4], uint4 a, uint32_t b0, uint32_t b1) {
+inline void mma(float* c, uint4 a, uint32_t b0, uint32_t b1) {
   Product operand{c, {a.x, a.y, a.z, a.w}, {b0, b1}};
   Warp::running->meet(Product::execute, &operand);
 }

@@ -13,9 +13,14 @@ class Warp {
   using Instruction = void (*)(void* const (&operands)[32]);
 
   static inline thread_local Warp* running;
-  int lane = 0;
+  int number = 0, lane = 0;
+  int group_products = 0;
 
-  // Runs body in every lane. Returns null, or why it stopped, after which the warp is of no more use.
+  // The instruction at which run returns, so that the other warps of the block can catch up.
+  static void barrier(void* const (&)[32]) {}
+  bool waiting() const { return instructions_[0] == barrier; }
+
+  // Runs body in every lane, or goes on from a barrier. Returns null, or why it stopped, after which the warp is of no more use.
   const char* run(const std::function<void()>& body) {
     running = this, body_ = &body;
     do {
@@ -25,7 +30,7 @@ class Warp {
         if (instructions_[lane] != instructions_[0]) return "lanes diverge at a warp-wide instruction";
       }
       if (instructions_[0]) instructions_[0](operands_);
-    } while (instructions_[0]);
+    } while (instructions_[0] && !waiting());
     return nullptr;
   }
 
@@ -66,7 +71,7 @@ class Warp {
     alignas(16) char stack[64 << 10];
   } lanes_[32];
   jmp_buf scheduler_;
-  Instruction instructions_[32];  // null where the lane has finished
+  Instruction instructions_[32] = {};  // null where the lane has finished
   void* operands_[32];
   const std::function<void()>* body_;
   const char* error_ = nullptr;

@@ -4,6 +4,7 @@
 #endif
 
 #include "conv.h"
+#include "conv_float.h"
 #include "copy.h"
 #include "curve.h"
 #include "encode.h"

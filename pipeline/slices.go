@@ -1,20 +1,15 @@
 package pipeline
 
 import (
-	"context"
-	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"voxroom/internal/nn"
-	"voxroom/pipeline/vq"
 )
 
 const (
-	sampleVectors = 1 << 16
 	// The network runs twice on sampled slices. Of n, they are √n or one in sliceStride, and more
 	// while they take less than freeWork multiply-adds, which is about a tenth of a second.
 	sliceStride = 16
@@ -81,49 +76,4 @@ func (r *run) sampleSlices(rarity *[levels]float64) (chosen []int, standsFor map
 		}
 	}
 	return chosen, standsFor
-}
-
-// sample returns the features of some voxels inside, with rare intensities over-represented:
-// in radiology the outlier is the finding.
-func (r *run) sample(ctx context.Context) (vq.Sample, error) {
-	rarity, total := r.survey.rarities(), 0.0
-	chosen, standsFor := r.sampleSlices(&rarity)
-	for _, z := range chosen {
-		for level, voxels := range r.survey.slices[r.survey.first+z].histogram {
-			total += standsFor[z] * float64(voxels) * rarity[level]
-		}
-	}
-
-	sample := vq.Sample{Dim: r.net.Channels(r.net.Features)}
-	sample.Vectors = make([]float32, 0, (sampleVectors+sampleVectors/16)*sample.Dim)
-	random, values, gain := rand.New(rand.NewPCG(3, 4)), make([]float32, r.working.area()), r.scale.gain()
-	var pixels []int32
-	err := r.engine.Run(ctx, r.plan, r.source(), chosen, r.reporting(0, sampleShare, len(chosen), func(out nn.Output) error {
-		k, tile := r.survey.first+out.Z, out.Features.Rect
-		r.working.read(values, k)
-		var chance [levels]float32
-		for level := range chance {
-			chance[level] = float32(min(sampleVectors*standsFor[out.Z]*rarity[level]/total, 1))
-		}
-		pixels = pixels[:0]
-		for y := range tile.Dy() {
-			row := r.sliceIndex(tile.Min.X, tile.Min.Y+y)
-			for x, v := range values[row:][:tile.Dx()] {
-				if p := chance[r.scale.level(v, gain)]; !r.survey.slices[k].outside.has(row+x) && random.Float32() < p {
-					pixels, sample.Weights = append(pixels, int32(y*tile.Dx()+x)), append(sample.Weights, float32(standsFor[out.Z])/p)
-				}
-			}
-		}
-		if len(pixels) == 0 {
-			return nil
-		}
-		held := len(sample.Vectors)
-		sample.Vectors = slices.Grow(sample.Vectors, len(pixels)*sample.Dim)[:held+len(pixels)*sample.Dim]
-		return r.backend.Gather(sample.Vectors[held:], out.Features, pixels)
-	}))
-	// Distances square the features, and must stay within float32.
-	if err == nil && slices.ContainsFunc(sample.Vectors, func(v float32) bool { return !(math.Abs(float64(v)) < 1e17) }) {
-		err = errors.New("pipeline: the network's features overflow on this volume; give the model a normalisation")
-	}
-	return sample, err
 }
