@@ -105,7 +105,7 @@ def u_net(rank: int) -> Network:
 
 
 def v_net() -> Network:
-    """A residual 3D U-Net with strided and transposed convolutions and ELU. No kernel was tuned on it."""
+    """A residual 3D U-Net with strided and transposed convolutions and ELU."""
     b = Builder(3)
 
     def block(x: str, width: int) -> str:
@@ -122,6 +122,23 @@ def v_net() -> Network:
     return b.finish(level("input", 24))
 
 
+def wide_u_net() -> Network:
+    """A 3D U-Net of 32 to 128 channels with leaky ReLU, as nnU-Net plans them. No kernel was tuned on it."""
+    b = Builder(3)
+
+    def block(x: str, width: int, stride: int = 1) -> str:
+        x = b.op("LeakyRelu", b.conv(x, width, 3, stride=stride), alpha=0.01)
+        return b.op("LeakyRelu", b.conv(x, width, 3), alpha=0.01)
+
+    def level(x: str, width: int) -> str:
+        if width == 128:
+            return x
+        up = b.doubled(level(block(x, 2 * width, stride=2), 2 * width), width)
+        return block(b.op("Concat", up, x, axis=1, channels=2 * width), width)
+
+    return b.finish(level(block("input", 32), 32))
+
+
 NETWORKS: dict[str, Callable[[], Network]] = {
     "paper-cnn": paper_cnn,
     "resnet3d": resnet3d,
@@ -129,6 +146,7 @@ NETWORKS: dict[str, Callable[[], Network]] = {
     "u-net-2d": lambda: u_net(2),
     "u-net-3d": lambda: u_net(3),
     "v-net": v_net,
+    "wide-u-net": wide_u_net,
 }
 
 

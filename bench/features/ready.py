@@ -11,55 +11,13 @@ from typing import Any
 import codebook
 import engines
 import faiss
-import httpx
 import numpy as np
-import psutil
 import SimpleITK
 from inputs import CODES, HELPERS, ROOT, VOXROOM, Floats, print_head, print_row
 from scipy import linalg, ndimage, spatial
+from settled import time_daemon
 
-SETTLE = 1.0  # seconds
 REPEATS = 2  # each side's best run counts
-
-
-def peak_bytes(daemon: psutil.Process) -> int:
-    """Adds up the most memory that the daemon and each worker that is alive have held."""
-    total = 0
-    for process in [daemon, *daemon.children(recursive=True)]:
-        try:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            total += 1024 * int(status.split("VmHWM:")[1].split()[0])
-        except (OSError, IndexError):  # it has just ended
-            continue
-    return total
-
-
-def run_voxroom(scan: Path) -> tuple[float, int]:
-    """The clock starts one settling time after the files appear, however long the daemon takes to notice."""
-    with tempfile.TemporaryDirectory(dir=scan.parent) as folder:
-        drop, socket, settings = Path(folder, "drop"), Path(folder, "socket"), Path(folder, "voxroom.toml")
-        drop.mkdir()
-        settings.write_text('backend = "cpu"\n')
-        places = [f"--drop={drop}", f"--state={folder}/state", f"--socket={socket}", f"--config={settings}"]
-        daemon = psutil.Popen([VOXROOM, "serve", *places, f"--settle={SETTLE}s"], stderr=subprocess.DEVNULL)
-        try:
-            while not socket.exists() and daemon.poll() is None:
-                time.sleep(0.05)
-            client = httpx.Client(transport=httpx.HTTPTransport(uds=str(socket)))
-            scan.rename(drop / scan.name)
-            start, peak, state = time.perf_counter() + SETTLE, 0, ""
-            while state != "ready":
-                time.sleep(0.03)
-                peak = max(peak, peak_bytes(daemon))
-                for row in client.get("http://voxroom/v1/series").json():
-                    if (state := row["state"]) in ("failed", "skipped"):
-                        raise RuntimeError(row["reason"])
-            seconds = time.perf_counter() - start
-        finally:
-            daemon.terminate()
-            daemon.wait()
-        (drop / scan.name).rename(scan)
-    return seconds, peak
 
 
 def fiedler_order(affinity: np.ndarray) -> np.ndarray:
@@ -116,7 +74,7 @@ def print_table(threads: int) -> None:
         model = tomllib.loads((ROOT / f"config/builtin/{result['model']}.toml").read_text())
         if model["normalisation"]["method"] != "hounsfield":
             raise RuntimeError(f"the CT got the model {result['model']}")
-        runs = [(*run_voxroom(scan), run_peer(scan, model, dims, threads)) for _ in range(REPEATS)]
+        runs = [(*time_daemon(VOXROOM, scan, "cpu"), run_peer(scan, model, dims, threads)) for _ in range(REPEATS)]
     ours, peaks, theirs = zip(*runs, strict=True)
     print_head(
         "A CT of 512×512×300, settled to ready", "Model", "Working grid", "voxroom, s", "Peer, s", "Ratio", "Peak MB"

@@ -32,6 +32,7 @@ def torch_layer(node: onnx.NodeProto, weights: dict[str, Tensor], rank: int) -> 
         "MaxPool": lambda x: ranked("max_pool")(x, given["kernel_shape"], stride, padding, dilation),
         "AveragePool": lambda x: ranked("avg_pool")(x, given["kernel_shape"], stride, padding),
         "Relu": torch.relu_,
+        "LeakyRelu": lambda x: functional.leaky_relu_(x, given["alpha"]),
         "Elu": functional.elu_,
         "PRelu": lambda x, slopes: functional.prelu(x, slopes.flatten()),
         "Mul": torch.mul,

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"voxroom/config"
 	"voxroom/internal/nn"
@@ -25,9 +27,9 @@ import (
 
 var (
 	python  = flag.String("python", "python3", "an interpreter that has PyTorch and onnx; empty for no peer")
-	peer    = flag.String("peer", "peer.py", "the peer's script")
+	script  = flag.String("peer", "peer.py", "the peer's script")
 	sizes   = flag.String("sizes", "64x64x64,256x288x96,512x480x32", "the volumes, each side a multiple of 16")
-	repeats = flag.Int("repeats", 5, "runs of each side, of which the best counts")
+	repeats = flag.Int("repeats", 8, "runs of each side, of which the best counts")
 )
 
 // row is one network on one volume.
@@ -66,18 +68,19 @@ func run() error {
 		}
 	}
 
-	version, missing := exec.Command(*python, "-c", "import onnx, torch; torch.cuda.init(); print(torch.__version__, end='')").Output()
-	if missing == nil {
-		err = runPeer(rows)
-	} else {
-		version = []byte("with CUDA not found")
+	kernels := timeKernels(backend)
+
+	var peer peerReport
+	if exec.Command(*python, "-c", "import onnx, torch; torch.cuda.init()").Run() == nil {
+		peer, err = runPeer(rows)
 	}
-	fmt.Printf("%s, PyTorch %s; speeds in million voxels a second\n\n", card.Name(), version)
+	fmt.Printf("%s, PyTorch %s; speeds in million voxels a second\n\n", card.Name(), cmp.Or(peer.Version, "with CUDA not found"))
 	fmt.Println("| Network | Volume | Whole analysis, s | voxroom | PyTorch | Its mode | Ratio | Same codes |")
 	fmt.Println(strings.Repeat("|---", 8) + "|")
 	for _, r := range rows {
 		r.print()
 	}
+	printKernels(kernels, peer.Peaks)
 	return err
 }
 
@@ -93,22 +96,24 @@ func listRows() (rows []*row, err error) {
 	for _, file := range flag.Args() {
 		model := &config.Model{Name: strings.TrimSuffix(filepath.Base(file), ".onnx"), Network: file, Normalisation: config.Normalisation{Method: config.None}}
 		for _, v := range volumes {
-			rows = append(rows, &row{model: model, volume: v, codes: math.Inf(1), whole: math.Inf(1)})
+			rows = append(rows, &row{model: model, volume: v, codes: math.Inf(1)})
 		}
 	}
 	return rows, nil
 }
 
+// time does a whole analysis, and then repeats all but the fitting of its codebook.
 func (r *row) time(backend nn.Backend) (err error) {
-	for range *repeats {
-		if r.result, err = pipeline.Run(context.Background(), backend, []*volume.Volume{r.volume}, r.model, pipeline.Options{}); err != nil {
+	var options pipeline.Options
+	for range 1 + *repeats {
+		began := time.Now()
+		if r.result, err = pipeline.Run(context.Background(), backend, []*volume.Volume{r.volume}, r.model, options); err != nil {
 			return err
 		}
-		total := 0.0
-		for _, seconds := range r.result.Seconds {
-			total += seconds
+		if options.Like == nil {
+			r.whole, options.Like = time.Since(began).Seconds(), r.result.Analysis
 		}
-		r.codes, r.whole = min(r.codes, r.result.Seconds["codes"]), min(r.whole, total)
+		r.codes = min(r.codes, r.result.Seconds["codes"])
 	}
 	return nil
 }

@@ -25,32 +25,37 @@ type peerResult struct {
 	Same    float64 // the share of its codes that equal ours
 }
 
+type peerReport struct {
+	Version string
+	Peaks   *peaks
+	Results []*peerResult
+}
+
 // runPeer has PyTorch do the work of every row.
-func runPeer(rows []*row) (err error) {
+func runPeer(rows []*row) (report peerReport, err error) {
 	root, err := os.MkdirTemp("", "voxroom-peer-")
 	if err != nil {
-		return err
+		return report, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
-	command := exec.Command(*python, *peer)
+	command := exec.Command(*python, *script)
 	command.Stderr = os.Stderr
 	for i, r := range rows {
 		dir := filepath.Join(root, strconv.Itoa(i))
 		if err := writeJob(dir, r); err != nil {
-			return err
+			return report, err
 		}
 		command.Args = append(command.Args, dir)
 	}
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("the peer: %w", err)
+	output, err := command.Output()
+	if err != nil {
+		return report, fmt.Errorf("the peer: %w", err)
 	}
-	for i, r := range rows {
-		result, err := os.ReadFile(filepath.Join(root, strconv.Itoa(i), "result.json"))
-		if err := errors.Join(err, json.Unmarshal(result, &r.peer)); err != nil {
-			return err
-		}
+	err = json.Unmarshal(output, &report)
+	for i, result := range report.Results {
+		rows[i].peer = result
 	}
-	return nil
+	return report, err
 }
 
 func writeJob(dir string, r *row) error {

@@ -1,6 +1,6 @@
 """Features plus codes in PyTorch at its best: cuDNN, half precision, channels last, compiled if that is faster.
 
-usage: peer.py DIR...    does the job in each folder, and writes result.json there
+usage: peer.py DIR...    does the job in each folder, and prints the results and the card's peaks as JSON
 
 It starts from float32 voxels in pinned memory and ends with codes on the host. The jobs compile side by side, and have
 the machine to themselves while cuDNN picks its kernels and while they are timed.
@@ -52,7 +52,7 @@ def best_time(encode: Encoder, batches: tuple[Tensor, ...], repeats: int) -> tup
 
 
 @torch.inference_mode()
-def race(folder: Path, everyone: Barrier, alone: Lock) -> None:
+def race(folder: Path, everyone: Barrier, alone: Lock) -> dict[str, object]:
     job = json.loads((folder / "job.json").read_text())
     volume = torch.frombuffer(bytearray((folder / "volume.raw").read_bytes()), dtype=torch.float32)
     ours = torch.frombuffer(bytearray((folder / "codes.raw").read_bytes()), dtype=torch.uint8)
@@ -74,8 +74,24 @@ def race(folder: Path, everyone: Barrier, alone: Lock) -> None:
 
     mode = min(runs, key=lambda name: runs[name][0])
     seconds, codes = runs[mode]
-    result = {"Seconds": seconds, "Mode": mode, "Same": (codes == ours).float().mean().item()}
-    (folder / "result.json").write_text(json.dumps(result))
+    return {"Seconds": seconds, "Mode": mode, "Same": (codes == ours).float().mean().item()}
+
+
+def rate(work: float, run: Callable[[], Tensor]) -> float:
+    times = []
+    for _ in range(10):
+        start = time.perf_counter()
+        for _ in range(4):
+            run()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) / 4)
+    return work / min(times)
+
+
+def peaks() -> dict[str, float]:
+    matrix = torch.randn(8192, 8192, device=DEVICE, dtype=PRECISION)
+    long = matrix.repeat(8, 1)
+    return {"MultiplyAdds": rate(8192**3, lambda: matrix @ matrix), "Bytes": rate(2 * long.nbytes, long.clone)}
 
 
 def main() -> None:
@@ -87,6 +103,7 @@ def main() -> None:
         everyone.abort()  # or the others would wait for one that failed
         if errors := [error for job in races if isinstance(error := job.exception(), Exception)]:
             raise ExceptionGroup("PyTorch failed", errors)
+    json.dump({"Version": torch.__version__, "Peaks": peaks(), "Results": [job.result() for job in races]}, sys.stdout)
 
 
 if __name__ == "__main__":

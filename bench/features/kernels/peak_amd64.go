@@ -1,6 +1,10 @@
 package main
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"voxroom/bench/ops"
+)
 
 // Each of these does twelve vectors of multiply-adds a round, in registers.
 func floats16(rounds int)
@@ -12,7 +16,7 @@ func integers16(rounds int)
 func peaks() (floats, search float64) {
 	rate := func(lanes int, loop func(int)) float64 {
 		const rounds = 1 << 20
-		return float64(12*lanes*rounds) / fastest(func() { loop(rounds) })
+		return float64(12*lanes*rounds) / ops.Fastest(func() { loop(rounds) })
 	}
 	switch {
 	case cpu.X86.HasAVX512VNNI:
