@@ -12,6 +12,7 @@ import (
 	"voxroom/internal/corpus"
 	"voxroom/internal/nn"
 	"voxroom/internal/nn/cpu"
+	"voxroom/internal/nn/cuda"
 	"voxroom/internal/nn/cuda/driver"
 	"voxroom/internal/structure"
 	"voxroom/internal/volume"
@@ -67,7 +68,7 @@ func (l labelled) compare(t *testing.T, backend nn.Backend) {
 }
 
 func TestDiceOfRealScansIsTheCPUs(t *testing.T) {
-	must(t, withCheckedCard(func(card *driver.Card, backend nn.Backend) error {
+	must(t, withCheckedCard(func(card *driver.Card, backend *cuda.Backend) error {
 		if card.Name() == "emulator" {
 			t.Skip("the emulator would take minutes")
 		}

@@ -30,7 +30,7 @@ func main() {
 	var err error
 	switch strings.Join(os.Args[1:], " ") {
 	case "check":
-		err = withCheckedCard(func(card *driver.Card, _ nn.Backend) error {
+		err = withCheckedCard(func(card *driver.Card, _ *cuda.Backend) error {
 			fmt.Printf("The %s agrees with the CPU.\n", card.Name())
 			return nil
 		})
@@ -50,7 +50,7 @@ func main() {
 }
 
 // withCheckedCard leaves the card to be released by the end of the process.
-func withCheckedCard(use func(*driver.Card, nn.Backend) error) error {
+func withCheckedCard(use func(*driver.Card, *cuda.Backend) error) error {
 	card, err := driver.Open()
 	if err != nil {
 		return err
@@ -65,9 +65,11 @@ func withCheckedCard(use func(*driver.Card, nn.Backend) error) error {
 	return use(card, backend)
 }
 
-func serve(card *driver.Card, backend nn.Backend) error {
+func serve(card *driver.Card, backend *cuda.Backend) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A card that fails here fails the next job too, which then says why.
-	return analyse.Serve(ctx, func(int) nn.Backend { return backend }, func() { _ = card.Trim() })
+	return analyse.Serve(ctx, func(threads int) nn.Backend {
+		backend.Threads = threads
+		return backend
+	}, func() { _ = card.Trim() }) // a card that fails here fails the next job too, which then says why
 }

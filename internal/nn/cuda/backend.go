@@ -9,6 +9,9 @@ import (
 
 // Backend is an [nn.Backend] on one [Device].
 type Backend struct {
+	// Threads of the host fill and empty the memory of copies. Zero means all cores.
+	Threads int
+
 	device  Device
 	gauges  gauges
 	failure error // met where it could not be returned; the next Sync does

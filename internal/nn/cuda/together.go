@@ -22,7 +22,7 @@ func (b *Backend) Together(calls func() error) error {
 	if b.together--; b.together > 0 {
 		return errors.Join(err, b.flush())
 	}
-	b.uploads.begin()
+	b.uploads.begin(b.Threads)
 	if len(b.downloads) > 0 {
 		// With a segment of their own, codes are put in place while the card does the next batch.
 		return errors.Join(err, b.staging.turn())
@@ -45,6 +45,6 @@ func (b *Backend) flush() error {
 	downloads := b.downloads
 	b.downloads = nil
 	return errors.Join(b.launches.flush(), adjoining(downloads, func(whole region, run []transfer) error {
-		return b.staging.receive(whole, func() { eachRow(run) })
+		return b.staging.receive(whole, func() { eachRow(b.Threads, run) })
 	}))
 }

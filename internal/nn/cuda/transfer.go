@@ -23,8 +23,8 @@ func adjoining(transfers []transfer, each func(whole region, run []transfer) err
 	return nil
 }
 
-// eachRow does the host's part of some transfers on all cores but the one that queues work.
-func eachRow(transfers []transfer) {
+// eachRow does the host's part of some transfers on all threads but the one that queues work.
+func eachRow(threads int, transfers []transfer) {
 	const shareBytes = 64 << 10
 	type share struct {
 		*transfer
@@ -36,7 +36,7 @@ func eachRow(transfers []transfer) {
 			shares = append(shares, share{&transfers[i], from, min(from+rows, t.rows)})
 		}
 	}
-	parallel.For(max(parallel.Threads(0)-1, 1), len(shares), func(_, i int) {
+	parallel.For(max(parallel.Threads(threads)-1, 1), len(shares), func(_, i int) {
 		s := shares[i]
 		for y, line := s.from, len(s.host)/s.rows; y < s.to; y++ {
 			s.row(s.host[y*line:][:line], y)

@@ -40,21 +40,21 @@ func (b *Backend) Upload(dst nn.Plane, rows nn.Rows) error {
 	return nil
 }
 
-func (u *uploads) begin() {
+func (u *uploads) begin(threads int) {
 	if u.planes == nil || u.filled != nil {
 		return
 	}
 	transfers, filled := u.transfers, make(chan struct{})
 	u.filled = filled
 	go func() {
-		eachRow(transfers)
+		eachRow(threads, transfers)
 		close(filled)
 	}()
 }
 
 // finishUploads waits for the rows, and queues their way into the planes.
 func (b *Backend) finishUploads() error {
-	b.uploads.begin()
+	b.uploads.begin(b.Threads)
 	u := b.uploads
 	if b.uploads = (uploads{}); u.planes == nil {
 		return nil

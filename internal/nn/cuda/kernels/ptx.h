@@ -56,8 +56,12 @@ DEVICE void keep_if_greater(float value, float number, float& best, float& its_n
 }
 
 DEVICE uint32_t larger_halves(uint32_t a, uint32_t b) {
-  __half2 pair = __hmax2(reinterpret_cast<__half2&>(a), reinterpret_cast<__half2&>(b));
-  return reinterpret_cast<uint32_t&>(pair);
+#if __CUDA_ARCH__ >= 800
+  asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+#else
+  return to_halves(fmaxf(from_halves(a).x, from_halves(b).x), fmaxf(from_halves(a).y, from_halves(b).y));
+#endif
 }
 
 // Returns another lane's value. The whole warp must call it.
