@@ -65,6 +65,23 @@ func WriteChannels(path string, grid volume.Grid, values []float32) error {
 	})
 }
 
+// WriteSlices saves a volume that is never whole in memory. fill is given each slice in turn, as zeros.
+func WriteSlices(path string, grid volume.Grid, sampleType volume.SampleType, fill func(samples []byte, k int)) error {
+	h, err := newHeader(grid, sampleType, 1)
+	if err != nil {
+		return err
+	}
+	return publish(path, h, func(w io.Writer) (err error) {
+		samples := make([]byte, grid.Dims[0]*grid.Dims[1]*sampleType.Size())
+		for k := 0; k < grid.Dims[2] && err == nil; k++ {
+			clear(samples)
+			fill(samples, k)
+			_, err = w.Write(samples)
+		}
+		return err
+	})
+}
+
 func newHeader(grid volume.Grid, sampleType volume.SampleType, count int) (*header1, error) {
 	dim := []int{3, grid.Dims[0], grid.Dims[1], grid.Dims[2], count, 1, 1, 1}
 	if side := slices.Max(dim); side > input.MaxSide {

@@ -33,27 +33,36 @@ func (s *Set) labelFiles() (files []string) {
 func (s *Set) writeLabels(out draft) error {
 	files := s.labelFiles()
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		sampleType, paint := volume.Uint8, paintMask[uint8]
+		sampleType, paint := volume.Uint8, paintSlice[uint8]
 		if len(files) > math.MaxUint8 {
-			sampleType, paint = volume.Uint16, paintMask[uint16]
+			sampleType, paint = volume.Uint16, paintSlice[uint16]
 		}
-		labels := volume.New(s.Volume.Grid(), sampleType)
+		masks := map[int]*structure.Mask{} // by number; they do not overlap
 		for n, one := range s.Structures {
 			if files[n] == file {
-				paint(labels, one.Voxels.OnGrid(&s.Volume.Header), n+1)
+				masks[n+1] = one.Voxels.OnGrid(&s.Volume.Header)
 			}
 		}
-		if err := nifti.Write(out.path(file), labels); err != nil {
+		err := nifti.WriteSlices(out.path(file), s.Volume.Grid(), sampleType, func(samples []byte, k int) {
+			for number, mask := range masks {
+				paint(samples, mask, k, number)
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func paintMask[T uint8 | uint16](labels *volume.Volume, mask *structure.Mask, number int) {
-	for row := range mask.Rows() {
-		line := volume.Samples[T](labels.Slice(row.K))[row.J*labels.Dims[0]:]
-		for _, run := range row.Runs {
+func paintSlice[T uint8 | uint16](samples []byte, mask *structure.Mask, k, number int) {
+	bounds := mask.Bounds()
+	if k < bounds.Low[2] || k >= bounds.High[2] {
+		return
+	}
+	for j := bounds.Low[1]; j < bounds.High[1]; j++ {
+		line := volume.Samples[T](samples)[j*mask.Dims()[0]:]
+		for _, run := range mask.Row(j, k) {
 			for i := run.Start; i < run.End; i++ {
 				line[i] = T(number)
 			}
