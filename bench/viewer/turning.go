@@ -78,7 +78,7 @@ func (w *window) turn() string {
 	for began := time.Now(); len(frames) < 8 || time.Since(began) < time.Second/3; {
 		facing := r.Normal(viewer.Solid)
 		io.AddMousePosEvent(x+float32((len(frames)+1)*step%fullTurn), y)
-		if frames = append(frames, w.until(func() bool { return true })); r.Normal(viewer.Solid) == facing {
+		if frames = append(frames, w.until(always)); r.Normal(viewer.Solid) == facing {
 			check(errors.New("the drag did not turn the 3D view"))
 		}
 	}
